@@ -1,0 +1,21 @@
+project:
+  type: website
+
+format:
+  html:
+    theme: cosmo
+    toc: true
+    html-math-method: mathml
+    code-overflow: wrap
+    grid:
+      body-width: 900px
+  commonmark: default
+
+website:
+  search: true
+  navbar:
+    background: primary
+  sidebar:
+    style: floating
+
+metadata-files: [nbdev.yml, sidebar.yml]

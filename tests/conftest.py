@@ -1,0 +1,75 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from artstyle.cli import main
+from artstyle.data.datasets import load_collection
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """No test reads or fills the user's cache, or sees their data sets."""
+    cache = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ARTSTYLE_CACHE", str(cache))
+        patch.delenv("ARTSTYLE_DATA", raising=False)
+        yield
+    shutil.rmtree(cache)
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ARTSTYLE_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def program():
+    return str(Path(sys.executable).with_name("artstyle"))
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Runs the command line in this process, from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        capfd.readouterr()
+        status = main([str(word) for word in words])
+        return subprocess.CompletedProcess(words, status, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def folders(tmp_path):
+    """Three class folders of 14 studio pictures, with names that a page or a plot might take for markup."""
+    studio = load_collection("studio")
+    for label, artist in {"007": "Dabs A", "<img src=x> & co": "Drips A", "$\\frac$ Dürer": "Facets A"}.items():
+        (folder := tmp_path / "paintings" / label).mkdir(parents=True)
+        for path in studio.take((studio.table["artist"] == artist).to_numpy()).paths[:14]:
+            shutil.copy(path, folder)
+    return tmp_path / "paintings"
+
+
+@pytest.fixture(scope="session")
+def outside():
+    """The folder that an environment variable names; the test is skipped without it."""
+
+    def folder(variable):
+        return Path(os.environ.get(variable) or pytest.skip(f"{variable} is not set"))
+
+    return folder
