@@ -28,8 +28,10 @@ def _setting(text: str) -> tuple[str, str]:
 
 # %% ../nbs/cli.ipynb #08d5f40c
 def _reproduce(args: argparse.Namespace) -> int:
+    from artstyle.devices import reuse_freed_memory
     from artstyle.reproduction import reproduce
 
+    reuse_freed_memory()
     done = reproduce(
         args.papers, args.data, args.scale, args.seed, args.out, args.experiment, dict(args.set), args.device
     )
@@ -41,7 +43,7 @@ def _reproduce(args: argparse.Namespace) -> int:
 
 def _add_reproduce(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("papers", nargs="*", metavar="PAPER", help="stacking (default: all)")
+    add("papers", nargs="*", metavar="PAPER", help="stacking or saff (default: all)")
     add("--data", help="a folder, a spreadsheet, or a data set under ARTSTYLE_DATA (default: the generated studio)")
     add("--scale", help="smoke, laptop or paper (default: smoke, or laptop with --data)")
     add("--experiment", default="main", metavar="NAME", help="a named experiment to run in place of the main one")
@@ -55,6 +57,23 @@ def _add_reproduce(command: argparse.ArgumentParser) -> None:
         help="for records, models and report.html (default: %(default)s)",
     )
     command.set_defaults(run=_reproduce)
+
+# %% ../nbs/cli.ipynb #002649c0
+def _download(args: argparse.Namespace) -> int:
+    from artstyle.data.download import MET_API, download
+
+    done = download(args.name, args.out, args.api or MET_API)
+    print(done.folder)
+    retry = f"; {len(done.failed)} failed, which a rerun tries again" * bool(done.failed)
+    print(f"{len(done.works)} works; {len(done.skipped)} skipped{retry} (see skipped.csv)", file=sys.stderr)
+    return int(bool(done.failed))
+
+
+def _add_download(command: argparse.ArgumentParser) -> None:
+    command.add_argument("name", metavar="NAME", help="met: highlights of the Metropolitan Museum of Art")
+    command.add_argument("--out", metavar="DIR", help="the folder to fill (default: NAME under ARTSTYLE_DATA, or here)")
+    command.add_argument("--api", metavar="URL", help="another address for the Met's Collection API")
+    command.set_defaults(run=_download)
 
 # %% ../nbs/cli.ipynb #13382e54
 def _cache(args: argparse.Namespace) -> int:
@@ -78,6 +97,7 @@ def _parser() -> _Parser:
     parser.add_argument("--version", action="version", version=artstyle.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_reproduce(commands.add_parser("reproduce", help="rerun papers, and write their records and a report"))
+    _add_download(commands.add_parser("download", help="get a public data set"))
     _add_cache(commands.add_parser("cache", help="show the cache's place and size, or clear it"))
     return parser
 

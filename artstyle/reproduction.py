@@ -13,18 +13,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from .data.collection import Collection
+from .data.datasets import load_collection
 from .devices import pick_device
+from .errors import InputError, UnsuitedData, listing
 from .evaluate.experiments import Paper, Run, as_dict, changed
 from .evaluate.report import Section, costs, left_out, write_report
 from .evaluate.results import Record, load_record
-
-from .data.collection import Collection
-from .data.datasets import load_collection
-from .errors import InputError, UnsuitedData, listing
 from .progress import say
 
-# %% ../nbs/reproduction.ipynb #ed9ed59f
-PAPERS = ("stacking",)
+# %% ../nbs/reproduction.ipynb #9f5a5604
+PAPERS = ("stacking", "saff")
 
 # %% ../nbs/reproduction.ipynb #3b562a04
 def load_paper(name: str) -> Paper[Any]:

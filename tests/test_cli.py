@@ -64,7 +64,11 @@ def test_unreadable_pictures_are_named_counted_and_left_out(cli, folders, tmp_pa
 
     (path,) = tmp_path.glob("out/stacking/*/main.json")
     record, page = load_record(path), (tmp_path / "out" / "report.html").read_text("utf-8")
-    assert (record.data["pictures"], list(record.data["unreadable"]), record.data["unlabelled"]) == (42, ["007/half.png"], 1)
+    assert (record.data["pictures"], list(record.data["unreadable"]), record.data["unlabelled"]) == (
+        42,
+        ["007/half.png"],
+        1,
+    )
     assert record["classes"] == sorted(folder.name for folder in folders.iterdir() if folder.is_dir())
     assert str(tmp_path) not in path.read_text()
     assert "007/half.png" in page and "These pictures are generated" not in page

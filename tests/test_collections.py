@@ -13,7 +13,7 @@ from artstyle.data.sheets import read_sheet
 from artstyle.errors import InputError
 
 cells = st.sampled_from(["007", "1995.10", "NA", "None", "", "=1+1", "Dürer", "1e5"]) | st.text(
-    'ab ,;\t|"\n\'é', max_size=8
+    "ab ,;\t|\"\n'é", max_size=8
 ).map(str.strip)
 
 
@@ -51,7 +51,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_pictures(tmp_path):
         ("a.csv", "image,artist\na.jpg,Dürer".encode("cp1252"), "not UTF-8"),
         ("a.csv", b"image,artist,Artist\na.jpg,x,y", "two columns called artist"),
         ("a.csv", b"image,artist\na.jpg,Gogh, van", "row 2 has more cells"),
-        ("a.csv", b'image,artist\na.jpg,"Gogh\nb.jpg,Monet\n', "quote"),
+        ("a.csv", b'image,artist\na.jpg,"Gogh\nb.jpg,Monet\n', "row 2 has a stray quote"),
         ("a.csv", b"image,artist\n", "lists no pictures"),
         ("a.csv", b"", "no column called image"),
         ("a.xlsx", b"not a workbook", "cannot be read"),

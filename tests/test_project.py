@@ -5,7 +5,7 @@ import json
 import re
 
 from artstyle.evaluate.results import recorded
-from artstyle.papers import stacking
+from artstyle.papers import saff, stacking
 
 LAYERS = [
     {"errors", "progress", "storage", "devices"},
@@ -24,7 +24,9 @@ def test_imports_run_one_way(root):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("artstyle."):
                 there = node.module.split(".")[1]
-                allowed = height[there] < height[here] or (there == here != "papers") or height[here] == 0 == height[there]
+                allowed = (
+                    height[there] < height[here] or (there == here != "papers") or height[here] == 0 == height[there]
+                )
                 assert allowed, f"{path} imports {node.module}"
 
 
@@ -43,9 +45,11 @@ def table_rows(markdown):
 
 
 def test_the_readme_and_the_notebooks_show_the_records(root):
-    for paper in (stacking,):
+    for paper in (stacking, saff):
         wanted = table_rows(paper.headline(recorded(paper.PAPER.name)).markdown)
         cells = json.loads((root / "nbs" / "papers" / f"{paper.PAPER.name}.ipynb").read_text("utf-8"))["cells"]
-        stored = ["".join(o.get("data", {}).get("text/markdown", [])) for cell in cells for o in cell.get("outputs", [])]
+        stored = [
+            "".join(o.get("data", {}).get("text/markdown", [])) for cell in cells for o in cell.get("outputs", [])
+        ]
         assert wanted and wanted <= table_rows("\n".join(stored))
         assert wanted <= table_rows((root / "README.md").read_text("utf-8"))

@@ -15,13 +15,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+
 from .duplicates import SKETCH_SIZE, linked_groups, sketch, twin_pairs
 from .images import SUFFIXES, in_threads, read_picture
 from .sheets import read_sheet
 from ..errors import InputError, UnreadablePicture, UnsuitedData, listing
 from ..progress import bar, say
 from ..storage import digest, file_digest
-from numpy.typing import NDArray
 
 # %% ../../nbs/data/collection.ipynb #281cfc97
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,8 @@ class Collection:
             if name.lower() in self.columns:
                 return name.lower()
         raise UnsuitedData(
-            f"{self.name} has no column called {' or '.join(wanted)} (found: {listing(self.columns)}); add or rename one"
+            f"{self.name} has no column called {' or '.join(wanted)} (found: {listing(self.columns)}); "
+            "add or rename one"
         )
 
     def labelled(self, column: str) -> Self:
@@ -107,10 +109,11 @@ def _as_on_disk(root: Path, cell: str) -> str:
     decomposed = unicodedata.normalize("NFD", name)
     return decomposed if decomposed != name and not (root / name).exists() and (root / decomposed).exists() else name
 
-# %% ../../nbs/data/collection.ipynb #610c4398
-def from_sheet(path: Path) -> Collection:
-    "The rows of a spreadsheet with an `image` column."
-    table, root = read_sheet(path), path.absolute().parent
+# %% ../../nbs/data/collection.ipynb #2d6b9023
+def from_sheet(path: Path, image: str = "image") -> Collection:
+    "The rows of a spreadsheet whose column `image` holds the pictures' paths."
+    table, root = read_sheet(path, image), path.absolute().parent
+    table = table.assign(image=table[image])
     for number in table.index[table["image"] == ""]:
         say(f"{path}, row {number} names no image and is left out")
     table = table[table["image"] != ""].reset_index(drop=True)

@@ -11,12 +11,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import artstyle
 from .collection import Collection, from_folders, from_sheet
 from .sheets import SHEET_SUFFIXES
 from .studio import studio
 from ..errors import InputError, listing
-
-import artstyle
 
 # %% ../../nbs/data/datasets.ipynb #8ece86e6
 RESOURCES = Path(artstyle.__file__).parent / "resources"

@@ -10,10 +10,11 @@ from collections.abc import Hashable, Sequence
 
 import cv2
 import numpy as np
-from .images import Picture, squash
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+
+from .images import Picture, squash
 
 # %% ../../nbs/data/duplicates.ipynb #0e903322
 SKETCH_SIZE = 48

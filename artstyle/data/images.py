@@ -78,8 +78,9 @@ def squash(picture: Picture, size: int) -> Picture:
     method = cv2.INTER_AREA if min(picture.shape[:2]) >= size else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(picture, (size, size), interpolation=method), np.uint8)
 
-# %% ../../nbs/data/images.ipynb #895ea0d1
-_In, _Out = TypeVar("_In"), TypeVar("_Out")
+# %% ../../nbs/data/images.ipynb #d3b7bb58
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 def in_threads(work: Callable[[_In], _Out], items: Iterable[_In]) -> Iterator[_Out]:

@@ -10,10 +10,11 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
+
 from .collection import Collection
 from .duplicates import linked_groups
 from ..errors import UnsuitedData
-from numpy.typing import NDArray
 
 # %% ../../nbs/data/splits.ipynb #b79aac3e
 Rows: TypeAlias = NDArray[np.int64]
@@ -78,8 +79,9 @@ def split(
     return parts
 
 # %% ../../nbs/data/splits.ipynb #c757255a
-def sample(data: Collection, label: str, most: int, seed: int = 0) -> Collection:
+def sample(data: Collection, label: str | None, most: int, seed: int = 0) -> Collection:
     "About `most` rows, in the proportions of `label` and with every class; all rows if `most` is 0 or there are fewer."
     if not 0 < most < len(data):
         return data
-    return data.take(deal(data[label], np.arange(len(data)), (most, len(data) - most), seed)[0])
+    labels = data[label] if label else [""] * len(data)
+    return data.take(deal(labels, np.arange(len(data)), (most, len(data) - most), seed)[0])

@@ -13,10 +13,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+
 from .collection import Collection, from_sheet
 from .images import Picture
 from ..storage import cache_folder, written_whole
-from numpy.typing import NDArray
 
 # %% ../../nbs/data/studio.ipynb #936b1dec
 _SIDE = 160

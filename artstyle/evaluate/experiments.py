@@ -15,12 +15,12 @@ from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 import torch
-from .report import Exhibit
-from .results import Record, describe_data, describe_machine, peak_gb, save_record
 from pydantic import TypeAdapter, ValidationError
 
 from ..data.collection import Collection, verified
 from ..errors import InputError, listing
+from .report import Exhibit
+from .results import Record, describe_data, describe_machine, peak_gb, save_record
 from ..storage import cache_folder, digest
 
 # %% ../../nbs/evaluate/experiments.ipynb #58a2aa7d
@@ -58,6 +58,7 @@ class Run(Generic[S]):
         cost = {"seconds": round(time.perf_counter() - started, 1), "peak_gb": peak_gb(), "cold": cold}
         about = as_dict(self.settings), describe_data(self.data), describe_machine(self.device)
         record = Record(paper, name, self.scale, self.seed, *about, cost, results)
+        record.data["unreadable"] = self.data.unreadable | record.results.pop("unreadable", {})
         save_record(record, self.folder / f"{name}.json")
         return record
 

@@ -172,15 +172,15 @@ def intervals(groups: Mapping[str, Mapping[str, Mapping[str, float]]], what: str
     figure.legend(loc="outside upper center", ncols=len(groups))
     return figure
 
-# %% ../../nbs/evaluate/plots.ipynb #d96ff6cd
+# %% ../../nbs/evaluate/plots.ipynb #394803af
 @drawn
-def confusions(truth: ArrayLike, predictions: Mapping[str, ArrayLike], classes: Sequence[str]) -> Figure:
-    "A confusion matrix for each method, each row as shares of its true class."
+def confusions(predictions: Mapping[str, tuple[ArrayLike, ArrayLike]], classes: Sequence[str]) -> Figure:
+    "A confusion matrix for each pair of true and predicted classes, each row as shares of its true class."
     columns, few = min(2, len(predictions)), len(classes) <= 10
     rows, side = -(-len(predictions) // columns), 5.2 if few else 6.3
     figure = Figure((side * columns + 1.2, side * rows * 0.92 + 0.4))
     grid = figure.subplots(rows, columns, squeeze=False, sharex=True, sharey=True)
-    for axes, (name, predicted) in zip(grid.flat, predictions.items(), strict=False):
+    for axes, (name, (truth, predicted)) in zip(grid.flat, predictions.items(), strict=False):
         counts = np.zeros((len(classes), len(classes)), int)
         np.add.at(counts, (np.asarray(truth), np.asarray(predicted)), 1)
         shares = counts / counts.sum(1, keepdims=True).clip(1)
@@ -210,13 +210,13 @@ def scatter(maps: Mapping[str, ArrayLike], labels: ArrayLike, classes: Sequence[
         axes = figure.add_subplot(
             1, len(maps), place, title=name, xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2"
         )
-        points = np.asarray(coordinates)
+        x, y = np.asarray(coordinates).T
         if others.any():
-            axes.scatter(*points[others].T, s=7, color="0.8", label="others")
+            axes.scatter(x[others], y[others], s=7, color="0.8", label="others")
         for k, colour, mark in zip(largest, colours, "os^DvP<X>", strict=False):
             axes.scatter(
-                *points[labels == k].T, s=16, color=colour, marker=mark, linewidths=0, label=spaced(classes[k])
-            )  # type: ignore[misc]
+                x[labels == k], y[labels == k], s=16, color=colour, marker=mark, lw=0, label=spaced(classes[k])
+            )
     figure.legend(
         *axes.get_legend_handles_labels(), loc="outside lower center", ncols=min(5, 2 * len(maps)), markerscale=1.6
     )

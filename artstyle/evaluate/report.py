@@ -15,10 +15,10 @@ from typing import Any
 
 import jinja2
 import pandas as pd
-from .plots import Drawing
-from .results import Record
 
 from ..data.datasets import RESOURCES
+from .plots import Drawing
+from .results import Record
 from ..storage import written_whole
 
 # %% ../../nbs/evaluate/report.ipynb #7474b0d4

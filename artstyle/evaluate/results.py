@@ -18,11 +18,11 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
-from ..devices import precision
 
 import artstyle
 from ..data.collection import Collection
 from ..data.datasets import RESOURCES
+from ..devices import precision
 from ..errors import InputError
 from ..storage import written_whole
 
@@ -72,7 +72,7 @@ class Record:
 # %% ../../nbs/evaluate/results.ipynb #727c1b49
 def save_record(record: Record, path: Path) -> None:
     "Write `record` with a line for each field and each result, so that a rerun shows what changed."
-    fields = {"format": RECORD_FORMAT} | asdict(record)
+    fields: dict[str, Any] = {"format": RECORD_FORMAT} | asdict(record)
     del fields["published"]
 
     def lines(mapping: dict[str, Any]) -> str:

@@ -8,17 +8,18 @@ __all__ = ['weights_digest', 'Backbone', 'plain_name', 'load_backbone']
 # %% ../../nbs/learn/backbones.ipynb #d33469d3
 import copy
 import hashlib
-import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any, cast
 
 import timm
 import torch
-from ..devices import seeded
 from huggingface_hub import try_to_load_from_cache
 from torch import nn
 
+from ..devices import seeded
 from ..errors import InputError, WeightsUnavailable, listing
+from ..progress import muted
 
 # %% ../../nbs/learn/backbones.ipynb #f47d173b
 def _create(name: str, pretrained: bool) -> nn.Module:
@@ -29,19 +30,14 @@ def _create(name: str, pretrained: bool) -> nn.Module:
     hub = source.hf_hub_id if source else None
     cached = try_to_load_from_cache(hub, "model.safetensors") if hub else None
     overlay = {"file": cached} if isinstance(cached, str) else None
-    chatter = logging.getLogger("huggingface_hub")
-    level = chatter.level
-    chatter.setLevel(logging.ERROR)  # it logs every retry
     try:
-        with seeded(0):
+        with seeded(0), muted("huggingface_hub"):  # it logs every retry
             return timm.create_model(name, pretrained=pretrained, pretrained_cfg_overlay=overlay, num_classes=0)
     except Exception as error:  # the hub client, urllib and safetensors share no base class
         raise WeightsUnavailable(
             f"cannot get the pretrained weights of {name} ({type(error).__name__}); "
             "connect to the internet once to fetch them, or name another backbone with --set"
         ) from error
-    finally:
-        chatter.setLevel(level)
 
 # %% ../../nbs/learn/backbones.ipynb #f259ebc6
 def weights_digest(module: nn.Module) -> str:
@@ -118,6 +114,6 @@ def load_backbone(name: str, train_from: str = "all", pretrained: bool = True, s
             raise InputError(f"{name} cannot take pictures of {size} pixels; set a size that suits it") from error
     if maps.ndim != 4 or maps.shape != whole.shape or not torch.allclose(maps, whole):
         raise InputError(f"{name} is not a plain chain of convolutional blocks; choose a network like resnet50.a1_in1k")
-    config = timm.data.resolve_model_data_config(network)
+    config = cast(dict[str, Any], network.pretrained_cfg)
     facts = maps.shape[1], config["mean"], config["std"], weights_digest(lower)
     return Backbone(name, train_from, pretrained, lower, upper, *facts)

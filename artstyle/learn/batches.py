@@ -12,10 +12,11 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+from torch import Tensor
+
 from ..data.splits import Rows
 from .features import Features
 from ..storage import digest
-from torch import Tensor
 
 # %% ../../nbs/learn/batches.ipynb #77e9c77c
 @dataclass(eq=False)
@@ -28,7 +29,7 @@ class Batches:
     views: Sequence[int] | Rows = (0,)  # for all examples, or a table with a line for each
     size: int = 32
     seed: int | None = None
-    paired: bool = False  # shuffle in pairs with one label, for losses that need a positive in the batch
+    together: int = 1  # shuffle in runs of this many with one label, for losses that compare examples
     epoch: int = 0
 
     @property
@@ -41,7 +42,7 @@ class Batches:
         "Changes with anything that changes what training sees."
         pictures = [self.features.digests[row] for row in self.rows]
         examples = [pictures, self.labels.tolist(), np.asarray(self.views).tolist()]
-        return digest(self.features.identity, examples, self.size, self.seed, self.paired)
+        return digest(self.features.identity, examples, self.size, self.seed, self.together)
 
     def prepare(self) -> None:
         "Fill the cache with every view that an epoch may ask for."
@@ -53,9 +54,11 @@ class Batches:
             return np.arange(len(self.rows))
         rng = np.random.default_rng([self.seed, self.epoch])
         order = rng.permutation(len(self.rows))
-        if self.paired:
+        if self.together > 1:
             order = order[np.argsort(self.labels[order], kind="stable")]
-            order = order[np.argsort(rng.permutation(len(order))[np.arange(len(order)) // 2], kind="stable")]
+            order = order[
+                np.argsort(rng.permutation(len(order))[np.arange(len(order)) // self.together], kind="stable")
+            ]
         return order
 
     def __len__(self) -> int:

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from ..devices import AtPrecision, Output
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..data.images import in_threads
+from ..devices import AtPrecision, Output
 from .batches import Batches
 from .features import Encoder
 from ..progress import bar

@@ -9,6 +9,7 @@ __all__ = ['Loss', 'History', 'Recipe', 'next_rate', 'finished', 'fit', 'CrossEn
 import math
 import pickle
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -17,20 +18,22 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import torch
-from ..devices import AtPrecision, Output, precision, seeded
-from fastai.callback.core import Callback, CancelFitException, TrainEvalCallback
-from fastai.callback.fp16 import MixedPrecision
-from fastai.data.core import DataLoaders
-from fastai.learner import Learner
-from fastai.optimizer import OptimWrapper
 from torch import Tensor, nn
 
 import artstyle
+from ..devices import AtPrecision, Output, precision, seeded
 from ..errors import InputError
 from .backbones import weights_digest
 from .batches import Batches
 from ..progress import bar, say
 from ..storage import cache_folder, digest, written_whole
+
+with warnings.catch_warnings(action="ignore", category=FutureWarning):  # fastai still calls torch.jit.script
+    from fastai.callback.core import Callback, CancelFitException, TrainEvalCallback
+    from fastai.callback.fp16 import MixedPrecision
+    from fastai.data.core import DataLoaders
+    from fastai.learner import Learner
+    from fastai.optimizer import OptimWrapper
 
 # %% ../../nbs/learn/training.ipynb #468cf038
 Loss: TypeAlias = Callable[[Output, Tensor], Tensor]

@@ -19,14 +19,6 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import numpy as np
 import pandas as pd
 import torch
-from ..devices import Output, pick_device, seeded
-from ..evaluate import plots
-from ..evaluate.experiments import Paper, Run
-from ..evaluate.metrics import paired_test, scores, share, tsne
-from ..evaluate.report import Exhibit, percent
-from ..evaluate.results import Record, by_experiment, recorded
-from ..learn.inference import infer, probabilities_of
-from ..learn.trees import forest_arrays, forest_probabilities
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveInt
 from scipy import optimize, special
@@ -38,13 +30,21 @@ from ..data.collection import Collection
 from ..data.datasets import samples
 from ..data.images import in_threads, read_picture
 from ..data.splits import Rows, Split, deal, sample, split
+from ..devices import Output, pick_device, seeded
 from ..errors import UnsuitedData
+from ..evaluate import plots
+from ..evaluate.experiments import Paper, Run
+from ..evaluate.metrics import paired_test, scores, share, tsne
+from ..evaluate.report import Exhibit, percent
+from ..evaluate.results import Record, by_experiment, recorded
 from ..learn.backbones import Backbone, load_backbone, plain_name
 from ..learn.batches import Batches
 from ..learn.features import Encoder, Features
+from ..learn.inference import infer, probabilities_of
 from ..learn.models import describe_encoder, read_model, restore_encoder, save_model
 from ..learn.saliency import grad_cam
 from ..learn.training import CrossEntropy, History, Recipe, fit
+from ..learn.trees import forest_arrays, forest_probabilities
 from ..learn.views import A, Augmentation
 from ..progress import say
 
@@ -85,7 +85,8 @@ def headline(records: list[Record]) -> Exhibit:
     for title, group in {"Ours, the paper's random split": plain, "Ours, duplicate-safe split": safe}.items():
         if group:
             table[title] = [percent(accuracies(group).get(method)) for method in methods]
-    note = f"In percent, on {len(records[0]['truth'])} test pictures, with 95% intervals. A forest is named by the rows it was fitted on."
+    note = f"In percent, with 95% intervals, on {len(records[0]['truth'])} test pictures. "
+    note += "A forest is named by the rows it was fitted on."
     return Exhibit("Accuracy at naming the painter", pd.DataFrame(table), records[0].source, note)
 
 # %% ../../nbs/papers/stacking.ipynb #7772a173
@@ -515,7 +516,7 @@ def confusion_figure(record: Record) -> Exhibit:
     "The paper's Figure 4."
     rows = READINGS[record.settings["meta_rows"]]
     methods = ["Majority vote", "Weighted vote", f"XGBoost, {rows}", f"Forest, {rows}"]
-    drawing = plots.confusions(record["truth"], {m: record["predictions"][m] for m in methods}, record["classes"])
+    drawing = plots.confusions({m: (record["truth"], record["predictions"][m]) for m in methods}, record["classes"])
     return Exhibit(
         "The four ensembles' confusions", drawing, record.source, "A pale diagonal cell is a class often missed."
     )
@@ -570,7 +571,7 @@ def audit_table(records: list[Record]) -> Exhibit:
         lines.append([method, percent(found[method]), *(["–", "–"] if method == base else gain)])
     lines.append(["Any of the three networks is right", percent(first["any_network_right"]), "–", "–"])
     table = pd.DataFrame(lines, columns=["Method", "Accuracy", f"Pictures won and lost against: {base}", "p"])
-    note = "p is McNemar's exact test, uncorrected for the number of rows. The last line is no method: it needs the answer."
+    note = "p is McNemar's exact test, with no correction. The last line is no method: it needs the answer."
     return Exhibit("Each reading, on the same test rows", table, first.source, note)
 
 # %% ../../nbs/papers/stacking.ipynb #ea480a6d
