@@ -550,6 +550,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                           'artstyle.papers.stacking.pose': ('papers/stacking.html#pose', 'artstyle/papers/stacking.py'),
                                           'artstyle.papers.stacking.published_table': ( 'papers/stacking.html#published_table',
                                                                                         'artstyle/papers/stacking.py'),
+                                          'artstyle.papers.stacking.same_split': ( 'papers/stacking.html#same_split',
+                                                                                   'artstyle/papers/stacking.py'),
                                           'artstyle.papers.stacking.select': ('papers/stacking.html#select', 'artstyle/papers/stacking.py'),
                                           'artstyle.papers.stacking.table_1': ( 'papers/stacking.html#table_1',
                                                                                 'artstyle/papers/stacking.py'),

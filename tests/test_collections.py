@@ -73,6 +73,13 @@ def test_paths_in_a_sheet_are_found_from_any_folder(tmp_path):
     assert data.unreadable == {"gone.jpg": "no such file or directory"}
 
 
+def test_labels_that_only_look_alike_are_joined_or_named(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text("image,artist\na\xa0.jpg,Van\xa0Gogh\nb.jpg,Van Gogh\nc.jpg,van Gogh\n", "utf-8")
+    data = load_collection(tmp_path / "a.csv").labelled("artist")
+    assert data["artist"] == ["Van Gogh", "Van Gogh", "van Gogh"] and data["image"][0] == "a\xa0.jpg"
+    assert "kept apart: Van Gogh, van Gogh" in capsys.readouterr().err
+
+
 def test_a_link_back_to_a_parent_folder_is_not_followed(folders):
     (folders / "007" / "up").symlink_to(folders)
     assert len(load_collection(folders)) == 42

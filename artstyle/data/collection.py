@@ -76,6 +76,9 @@ class Collection:
         filled = (self.table[column] != "").to_numpy()
         if blank := int((~filled).sum()):
             say(f"{self.name}: {blank} of {len(self)} pictures have no {column} and are left out")
+        values = self.table[column].drop_duplicates()
+        if len(alike := values[values.str.casefold().str.rstrip(".").duplicated(keep=False)]):
+            say(f"{self.name}: these values of {column} are nearly the same, and are kept apart: {listing(alike)}")
         return replace(self.take(filled), unlabelled=self.unlabelled + blank)
 
     def classes(self, column: str) -> tuple[list[str], NDArray[np.int64]]:

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Picture', 'SUFFIXES', 'MAX_PIXELS', 'read_picture', 'squash', 'in_threads']
 
-# %% ../../nbs/data/images.ipynb #61738726
+# %% ../../nbs/data/images.ipynb #18178af2
+import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -39,7 +40,7 @@ def _thumbnail(source: Path | bytes, side: int, square: bool) -> Any:
         head, stream = source[:32], pyvips.Source.new_from_memory(source)
     else:
         with source.open("rb") as file:
-            head, stream = file.read(32), pyvips.Source.new_from_file(str(source))
+            head, stream = file.read(32), pyvips.Source.new_from_file(os.fsencode(source))
     if not head:
         raise ValueError("the file is empty")
     if pillow_heif.get_file_mimetype(head).startswith("image/hei"):
@@ -52,7 +53,7 @@ def _thumbnail(source: Path | bytes, side: int, square: bool) -> Any:
     else:
         image = pyvips.Image.new_from_source(stream, "")  # only the header is read
         _refuse_large(image.width, image.height)
-        shrink = partial(pyvips.Image.thumbnail_source, stream, option_string="fail_on=truncated")
+        shrink = partial(pyvips.Image.thumbnail_source, stream, option_string="fail_on=error")
     colours = {"output_profile": "srgb"} if image.get_typeof("icc-profile-data") else {}  # slow, so only if needed
     return shrink(side, height=side, size="force" if square else "down", **colours)
 

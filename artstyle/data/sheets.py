@@ -81,7 +81,8 @@ def read_sheet(path: Path, key: str = "image") -> pd.DataFrame:
         if any(row[len(header) :]):
             raise InputError(f"{path}, row {number} has more cells than the header; quote cells that hold a separator")
     padded = [(row + [""] * len(header))[: len(header)] for row in rows.values()]
-    return pd.DataFrame(padded, index=list(rows), columns=header, dtype=str)[[name for name in header if name]]
+    table = pd.DataFrame(padded, index=list(rows), columns=header, dtype=str)[[name for name in header if name]]
+    return table.replace("\xa0", " ", regex=True).assign(**{key: table[key]})  # a path keeps its no-break spaces
 
 # %% ../../nbs/data/sheets.ipynb #8dadcf01
 def write_sheet(table: pd.DataFrame, path: Path) -> None:

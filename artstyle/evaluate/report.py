@@ -113,4 +113,4 @@ def write_report(path: Path, sections: Sequence[Section]) -> None:
     pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     pages.filters["data_uri"] = _data_uri
     with written_whole(path) as draft:
-        draft.write_text(pages.get_template("report.html").render(sections=sections), encoding="utf-8")
+        draft.write_text(pages.get_template("report.html").render(sections=sections), "utf-8", errors="replace")
