@@ -98,9 +98,10 @@ def test_recorded_scores_follow_from_the_recorded_predictions():
     records = recorded("stacking")
     assert {record.experiment for record in records} == set(stacking.PAPER.experiments)
     for record in records:
-        assert stacking.Settings(
-            **{k: tuple(v) if isinstance(v, list) else v for k, v in record.settings.items()}
-        ) == stacking.LAPTOP
+        assert (
+            stacking.Settings(**{k: tuple(v) if isinstance(v, list) else v for k, v in record.settings.items()})
+            == stacking.LAPTOP
+        )
         assert [name.split("/")[0] for name in record["split"]["test"]] == [
             record["classes"][k] for k in record["truth"]
         ]

@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['Loss', 'History', 'Recipe', 'next_rate', 'finished', 'fit', 'CrossEntropy']
 
-# %% ../../nbs/learn/training.ipynb #b960019d
+# %% ../../nbs/learn/training.ipynb #d956aa2a
 import math
 import pickle
 import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -33,7 +32,7 @@ with warnings.catch_warnings(action="ignore", category=FutureWarning):  # fastai
     from fastai.callback.fp16 import MixedPrecision
     from fastai.data.core import DataLoaders
     from fastai.learner import Learner
-    from fastai.optimizer import OptimWrapper
+    from fastai.optimizer import set_hyper
 
 # %% ../../nbs/learn/training.ipynb #468cf038
 Loss: TypeAlias = Callable[[Output, Tensor], Tensor]
@@ -66,7 +65,7 @@ def finished(losses: Sequence[float], recipe: Recipe) -> bool:
     flat = len(losses) - 1 - int(np.argmin(losses)) if losses else 0
     return len(losses) >= recipe.epochs or flat >= recipe.stop_after
 
-# %% ../../nbs/learn/training.ipynb #5306b08a
+# %% ../../nbs/learn/training.ipynb #a3d19da7
 class _Epochs(Callback):  # type: ignore[misc]
     "Starts each epoch from the history so far, and adds a line to it."
 
@@ -80,7 +79,7 @@ class _Epochs(Callback):  # type: ignore[misc]
         torch.manual_seed(int(digest(self.recipe.seed, len(losses))[:8], 16))
         self.learn.dls.train.epoch = len(losses)
         self.rate, self.started = next_rate(losses, self.recipe), time.perf_counter()
-        self.learn.opt.set_hyper("lr", self.rate)
+        set_hyper(self.learn.opt, "lr", self.rate)
         self.sums: dict[str, list[Tensor]] = {"train": [], "valid": []}
 
     def after_loss(self) -> None:
@@ -186,10 +185,10 @@ def fit(
     network.eval().zero_grad()
     return history
 
-# %% ../../nbs/learn/training.ipynb #0a0505ab
+# %% ../../nbs/learn/training.ipynb #105fb00d
 def _learner(network: nn.Module, train: Batches, valid: Batches, loss: Loss, callbacks: list[Callback]) -> Learner:
     device = train.features.encoder.device
-    adam = partial(OptimWrapper, opt=torch.optim.Adam, fused=device.type != "mps")
+    adam = torch.optim.Adam(network.parameters(), fused=device.type != "mps")
     scaling = [MixedPrecision()] if precision(device) == torch.float16 else []
     callbacks = [TrainEvalCallback(), *scaling, *callbacks]
     loaders = DataLoaders(train, valid, device=device)
