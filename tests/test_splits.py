@@ -1,10 +1,15 @@
+from pathlib import Path
+
 import numpy as np
-from hypothesis import given
+import pandas as pd
+import pytest
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
-from artstyle.data.collection import verified
+from artstyle.data.collection import Collection, verified
 from artstyle.data.datasets import load_collection
-from artstyle.data.splits import deal, sample, split
+from artstyle.data.splits import deal, listed_split, sample, shielded, split
+from artstyle.errors import InputError, UnsuitedData
 
 fractions = st.sampled_from([(0.8, 0.1, 0.1), (0.6, 0.2, 0.2), (1, 1, 1, 1, 1), (0.1, 0.9)])
 seeds = st.integers(0, 1000)
@@ -47,3 +52,27 @@ def test_a_sample_keeps_every_class_and_follows_its_seed():
     assert len(first) == 60
     assert set(first["artist"]) == set(data["artist"])
     assert first["image"] != second["image"]
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["train", "", "test"]), st.integers(0, 150)), min_size=30, max_size=90),
+    st.sampled_from(["train", "test"]),
+    seeds,
+)
+def test_a_stated_split_is_kept_and_has_no_twin_on_two_sides(rows, valid_from, seed):
+    table = pd.DataFrame(rows, columns=["split", "_twins"]).assign(label="a")
+    data, stated = Collection("listed", Path(), table), set(table.index[table["split"] == "test"])
+    assume(stated)
+    try:
+        parts = shielded(data, "label", listed_split(data, "label", (0.6, 0.2, 0.2), seed, valid_from))
+    except UnsuitedData:
+        reject()
+    assert set(parts.test) == stated if valid_from == "train" else {*parts.valid, *parts.test} == stated
+    assert not set(parts.train) & stated
+    assert sum(table["_twins"][part].nunique() for part in parts) == table["_twins"][np.concatenate(parts)].nunique()
+
+
+def test_a_column_split_that_means_something_else_is_refused():
+    data = Collection("listed", Path(), pd.DataFrame({"split": ["train", "diptych"]}))
+    with pytest.raises(InputError, match="diptych in its column split"):
+        listed_split(data, "label", (0.6, 0.2, 0.2))

@@ -132,10 +132,10 @@ def class_sizes(counts: Mapping[str, int], what: str) -> Figure:
     axes.set_xticks(range(len(names)), map(spaced, names), rotation=60, ha="right", rotation_mode="anchor", fontsize=8)
     return figure
 
-# %% ../../nbs/evaluate/plots.ipynb #e278b20e
+# %% ../../nbs/evaluate/plots.ipynb #30f96a65
 @drawn
-def curves(histories: Mapping[str, Sequence[Mapping[str, float]]]) -> Figure:
-    "Accuracy above loss for each training; a dotted line marks the epoch that was kept."
+def curves(histories: Mapping[str, Sequence[Mapping[str, float]]], keep: str = "loss") -> Figure:
+    "Accuracy above loss for each training; a dotted line marks the epoch that is best by `keep`."
     figure = Figure((min(10.5, 4.5 * len(histories)), 5))
     grid = figure.subplots(2, len(histories), squeeze=False, sharex="col", sharey="row")
     for column, (name, history) in zip(grid.T, histories.items(), strict=True):
@@ -143,7 +143,8 @@ def curves(histories: Mapping[str, Sequence[Mapping[str, float]]]) -> Figure:
         for axes, measure in zip(column, ("accuracy", "loss"), strict=True):
             for part, label, mark in (("train", "training", ".-"), ("valid", "validation", ".--")):
                 axes.plot(epochs, [line[f"{part}_{measure}"] for line in history], mark, label=label)
-            axes.axvline(min(history, key=lambda line: line["valid_loss"])["epoch"], color="0.6", linestyle=":")
+            kept = (min if keep == "loss" else max)(history, key=lambda line: line[f"valid_{keep}"])
+            axes.axvline(kept["epoch"], color="0.6", linestyle=":")
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         column[0].set_title(name)
         column[1].set_xlabel("epoch")

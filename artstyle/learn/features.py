@@ -23,7 +23,7 @@ from .views import Augmentation
 from ..progress import bar
 from ..storage import cache_folder, digest, written_whole
 
-# %% ../../nbs/learn/features.ipynb #a2b4d5e9
+# %% ../../nbs/learn/features.ipynb #3744cfde
 @dataclass(frozen=True, eq=False)
 class Encoder:
     "Pictures in, the input of `backbone.upper` out."
@@ -33,20 +33,29 @@ class Encoder:
     mean: Sequence[float]
     std: Sequence[float]
     device: torch.device
+    margin: int = 0  # pictures are squashed to this many pixels more than `size`, and their centre is taken
 
     @property
     def identity(self) -> str:
         "Changes with anything that changes the output."
-        frozen = [self.backbone.name, self.backbone.identity, len(self.backbone.lower)]
-        return digest(frozen, self.size, self.mean, self.std, str(precision(self.device)))
+        b = self.backbone
+        frozen = [b.name, b.identity, len(b.lower), b.stride, b.earlier]
+        return digest(frozen, self.size, self.margin, self.mean, self.std, str(precision(self.device)))
 
     def read(self, source: Path | str | bytes) -> Picture:
         "A picture at this encoder's size."
-        return read_picture(source, self.size, square=True)
+        return self.fitted(read_picture(source, self.size + self.margin, square=True))
+
+    def fitted(self, picture: Picture) -> Picture:
+        "A picture in memory at this encoder's size; one that has the size is left alone."
+        if picture.shape[:2] == (self.size, self.size):
+            return picture
+        centre = slice(self.margin // 2, self.margin // 2 + self.size)
+        return squash(picture, self.size + self.margin)[centre, centre]
 
     def pixels(self, pictures: Iterable[Picture]) -> Tensor:
         "A normalised batch, as the backbone takes it."
-        batch = torch.from_numpy(np.stack([squash(picture, self.size) for picture in pictures])).to(self.device)
+        batch = torch.from_numpy(np.stack([self.fitted(picture) for picture in pictures])).to(self.device)
         mean, std = (torch.tensor(values, device=self.device) for values in (self.mean, self.std))
         return ((batch / 255 - mean) / std).permute(0, 3, 1, 2)
 
@@ -59,12 +68,12 @@ class Encoder:
             maps: Tensor = lower(batch)
         return maps.clamp(-6e4, 6e4).half().float()  # rounded as the cache stores it
 
-# %% ../../nbs/learn/features.ipynb #9c0acbb5
+# %% ../../nbs/learn/features.ipynb #69feafeb
 class Features:
     "The encoder's output for any (row, view) of a verified collection."
 
     def __init__(self, data: Collection, encoder: Encoder, augmentation: Augmentation | None = None) -> None:
-        self.encoder, self.augmentation = encoder, augmentation or Augmentation(list, encoder.size)
+        self.encoder, self.augmentation = encoder, augmentation or Augmentation(list, encoder.size + encoder.margin)
         self.paths, self.digests = data.paths, data["_digest"]
         self.identity = digest(encoder.identity, self.augmentation.identity)
         self.cached = len(encoder.backbone.lower) > 0
@@ -75,7 +84,7 @@ class Features:
 
     def picture(self, item: tuple[int, int]) -> Picture:
         "The pixels of one (row, view)."
-        return self.augmentation.view(self.paths[item[0]], self.digests[item[0]], item[1])
+        return self.encoder.fitted(self.augmentation.view(self.paths[item[0]], self.digests[item[0]], item[1]))
 
     def _store(self, items: Sequence[tuple[int, int]]) -> None:
         batch = self.encoder(in_threads(self.picture, items)).permute(0, 2, 3, 1).half().cpu().numpy()

@@ -26,14 +26,14 @@ def outputs(network: nn.Module, features: Tensor) -> Output:
     with torch.no_grad():
         return tuple(part.cpu() for part in AtPrecision(network).eval()(features))
 
-# %% ../../nbs/learn/inference.ipynb #4a25766a
+# %% ../../nbs/learn/inference.ipynb #48def723
 def infer(network: nn.Module, batches: Batches, title: str = "") -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     "Class probabilities and embeddings, a line for each example of unshuffled `batches`. A `title` shows a bar."
     batches.prepare()
     parts = []
     with bar(title, len(batches.rows) if title else 0) as progress:
         for features, labels in batches:
-            parts.append(outputs(network, features))
+            parts.append(outputs(network, features)[:2])
             progress.update(len(labels))
     return torch.cat([part[0] for part in parts]).softmax(1).numpy(), torch.cat([part[1] for part in parts]).numpy()
 

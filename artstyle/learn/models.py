@@ -57,20 +57,21 @@ def read_model(folder: Path | str, kind: str) -> tuple[dict[str, Any], dict[str,
         parts.setdefault(part, {})[key] = value
     return facts, parts
 
-# %% ../../nbs/learn/models.ipynb #e512442c
+# %% ../../nbs/learn/models.ipynb #262fa1fd
 def describe_encoder(encoder: Encoder) -> dict[str, Any]:
     "What `restore_encoder` needs, for `model.json`."
     backbone = encoder.backbone
     recipe = {"name": backbone.name, "train_from": backbone.train_from, "pretrained": backbone.pretrained}
-    pixels = {"size": encoder.size, "mean": list(encoder.mean), "std": list(encoder.std)}
+    recipe |= {"stride": backbone.stride, "tapped": bool(backbone.earlier)}
+    pixels = {"size": encoder.size, "margin": encoder.margin, "mean": list(encoder.mean), "std": list(encoder.std)}
     return {"backbone": recipe, "identity": backbone.identity, **pixels}
 
-# %% ../../nbs/learn/models.ipynb #ba528eab
+# %% ../../nbs/learn/models.ipynb #fb272358
 def restore_encoder(facts: Mapping[str, Any], device: torch.device) -> Encoder:
     "The encoder that a model was trained behind."
     recipe = facts["backbone"]
     frozen = recipe["train_from"] != "all"  # otherwise the folder holds every weight, and none need be fetched
-    backbone = load_backbone(recipe["name"], recipe["train_from"], recipe["pretrained"] and frozen, facts["size"])
+    backbone = load_backbone(**recipe | {"pretrained": recipe["pretrained"] and frozen}, size=facts["size"])
     if backbone.identity != facts["identity"]:
         raise InputError(f"the weights of {backbone.name} are not those the model was trained on; train it again")
-    return Encoder(backbone, facts["size"], facts["mean"], facts["std"], device)
+    return Encoder(backbone, facts["size"], facts["mean"], facts["std"], device, facts["margin"])

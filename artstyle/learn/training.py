@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['Loss', 'History', 'Recipe', 'next_rate', 'finished', 'fit', 'CrossEntropy']
 
-# %% ../../nbs/learn/training.ipynb #d956aa2a
+# %% ../../nbs/learn/training.ipynb #eba99d4b
 import math
 import pickle
 import time
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import torch
@@ -34,22 +35,26 @@ with warnings.catch_warnings(action="ignore", category=FutureWarning):  # fastai
     from fastai.learner import Learner
     from fastai.optimizer import set_hyper
 
-# %% ../../nbs/learn/training.ipynb #468cf038
+# %% ../../nbs/learn/training.ipynb #c9620865
 Loss: TypeAlias = Callable[[Output, Tensor], Tensor]
 History: TypeAlias = list[dict[str, float]]  # a line an epoch
 
 
 @dataclass(frozen=True)
 class Recipe:
-    "Adam without weight decay, and what to do when the validation loss stops falling."
+    "The optimiser, its schedule, and which epoch is kept."
 
     epochs: int
     rate: float
     stop_after: int  # flat epochs that end the training
     cut_after: int = 0  # flat epochs that cut the rate tenfold; 0 never cuts
     seed: int = 0
+    momentum: float | None = None  # SGD with this momentum; by default, Adam
+    weight_decay: float = 0
+    decay: tuple[float, int] = (1, 1)  # the rate is multiplied by the first, every so many epochs
+    keep: Literal["loss", "accuracy"] = "loss"  # the epoch that is best by this, on validation rows
 
-# %% ../../nbs/learn/training.ipynb #2949e062
+# %% ../../nbs/learn/training.ipynb #4098b021
 def next_rate(losses: Sequence[float], recipe: Recipe) -> float:
     "The learning rate after epochs with these validation `losses`."
     rate, best, flat = recipe.rate, math.inf, 0
@@ -57,7 +62,7 @@ def next_rate(losses: Sequence[float], recipe: Recipe) -> float:
         best, flat = min(best, loss), 0 if loss < best else flat + 1
         if flat and flat == recipe.cut_after:
             rate, flat = rate / 10, 0
-    return rate
+    return rate * recipe.decay[0] ** (len(losses) // recipe.decay[1])
 
 # %% ../../nbs/learn/training.ipynb #e1ecac43
 def finished(losses: Sequence[float], recipe: Recipe) -> bool:
@@ -65,12 +70,12 @@ def finished(losses: Sequence[float], recipe: Recipe) -> bool:
     flat = len(losses) - 1 - int(np.argmin(losses)) if losses else 0
     return len(losses) >= recipe.epochs or flat >= recipe.stop_after
 
-# %% ../../nbs/learn/training.ipynb #a3d19da7
+# %% ../../nbs/learn/training.ipynb #d622fb3d
 class _Epochs(Callback):  # type: ignore[misc]
     "Starts each epoch from the history so far, and adds a line to it."
 
-    def __init__(self, recipe: Recipe, history: History, valid_loss: Loss) -> None:
-        self.recipe, self.history, self.valid_loss = recipe, history, valid_loss
+    def __init__(self, recipe: Recipe, history: History) -> None:
+        self.recipe, self.history = recipe, history
 
     def before_epoch(self) -> None:
         losses = [line["valid_loss"] for line in self.history]
@@ -83,8 +88,7 @@ class _Epochs(Callback):  # type: ignore[misc]
         self.sums: dict[str, list[Tensor]] = {"train": [], "valid": []}
 
     def after_loss(self) -> None:
-        output, (labels,) = self.learn.pred, self.learn.yb
-        loss = self.learn.loss.detach() if self.learn.training else self.valid_loss(output, labels)
+        output, (labels,), loss = self.learn.pred, self.learn.yb, self.learn.loss.detach()
         right = (output[0].argmax(1) == labels).sum()
         self.sums["train" if self.learn.training else "valid"].append(torch.stack([loss * len(labels), right]))
 
@@ -99,14 +103,14 @@ class _Epochs(Callback):  # type: ignore[misc]
             )
         self.history.append(line)
 
-# %% ../../nbs/learn/training.ipynb #7d6eb1b0
+# %% ../../nbs/learn/training.ipynb #2340a681
 class _Checkpoints(Callback):  # type: ignore[misc]
     "Keeps the best weights in `state`, and `state` on disk."
 
     order = 10
 
-    def __init__(self, path: Path, state: dict[str, Any], network: nn.Module) -> None:
-        self.file, self.state, self.network, self.due = path, state, network, 0.0
+    def __init__(self, path: Path, state: dict[str, Any], network: nn.Module, keep: str) -> None:
+        self.file, self.state, self.network, self.keep, self.due = path, state, network, keep, 0.0
 
     def before_fit(self) -> None:
         if "optimiser" in self.state:
@@ -114,8 +118,8 @@ class _Checkpoints(Callback):  # type: ignore[misc]
             self.learn.opt.load_state_dict(self.state["optimiser"])
 
     def after_epoch(self) -> None:
-        losses = [line["valid_loss"] for line in self.state["history"]]
-        if np.argmin(losses) == len(losses) - 1:
+        marks = [line[f"valid_{self.keep}"] for line in self.state["history"]]
+        if (np.argmin if self.keep == "loss" else np.argmax)(marks) == len(marks) - 1:
             self.state["best"] = {name: value.to("cpu", copy=True) for name, value in self.network.state_dict().items()}
         if (now := time.perf_counter()) >= self.due:
             _save(self.file, self.state | {"weights": self.network.state_dict(), "optimiser": self.opt.state_dict()})
@@ -149,7 +153,7 @@ class _Progress(Callback):  # type: ignore[misc]
     def after_epoch(self) -> None:
         self.bar.set_postfix_str("epoch {epoch}, validation {valid_accuracy:.1%}".format(**self.history[-1]), False)
 
-# %% ../../nbs/learn/training.ipynb #c424af69
+# %% ../../nbs/learn/training.ipynb #707eb813
 def fit(
     network: nn.Module,
     train: Batches,
@@ -159,7 +163,7 @@ def fit(
     valid_loss: Loss | None = None,
     title: str = "Training",
 ) -> History:
-    "Train `network`, and leave it with the weights of its best epoch by validation loss."
+    "Train `network`, and leave it with the weights of its best epoch on validation rows."
     device, valid_loss = train.features.encoder.device, valid_loss or loss
     job = [repr(network), weights_digest(network), train.identity, valid.identity, repr(loss), repr(valid_loss)]
     path = cache_folder("checkpoints") / f"{digest(artstyle.__version__, job, asdict(recipe))}.pt"
@@ -175,24 +179,36 @@ def fit(
         valid.prepare()
         with seeded(recipe.seed), bar(title, recipe.epochs * len(train), "step", len(history) * len(train)) as progress:
             callbacks = [
-                _Epochs(recipe, history, valid_loss),
-                _Checkpoints(path, state, network),
+                _Epochs(recipe, history),
+                _Checkpoints(path, state, network, recipe.keep),
                 _Progress(progress, history),
             ]
-            _learner(network, train, valid, loss, callbacks).fit(recipe.epochs - len(history), recipe.rate)
+            learner = _learner(network, train, valid, recipe, (loss, valid_loss), callbacks)
+            learner.fit(recipe.epochs - len(history), recipe.rate)
         _save(path, {"history": history, "best": state["best"]})
     network.load_state_dict(state["best"])
     network.eval().zero_grad()
     return history
 
-# %% ../../nbs/learn/training.ipynb #105fb00d
-def _learner(network: nn.Module, train: Batches, valid: Batches, loss: Loss, callbacks: list[Callback]) -> Learner:
+# %% ../../nbs/learn/training.ipynb #63df1f2a
+def _learner(
+    network: nn.Module,
+    train: Batches,
+    valid: Batches,
+    recipe: Recipe,
+    losses: tuple[Loss, Loss],
+    callbacks: list[Callback],
+) -> Learner:
+    def loss(output: Output, labels: Tensor) -> Tensor:
+        return losses[0 if network.training else 1](output, labels)
+
     device = train.features.encoder.device
-    adam = torch.optim.Adam(network.parameters(), fused=device.type != "mps")
+    kind = torch.optim.Adam if recipe.momentum is None else partial(torch.optim.SGD, momentum=recipe.momentum)
+    optimiser = kind(network.parameters(), weight_decay=recipe.weight_decay, fused=device.type != "mps")
     scaling = [MixedPrecision()] if precision(device) == torch.float16 else []
     callbacks = [TrainEvalCallback(), *scaling, *callbacks]
     loaders = DataLoaders(train, valid, device=device)
-    return Learner(loaders, AtPrecision(network), loss, adam, cbs=callbacks, default_cbs=False)
+    return Learner(loaders, AtPrecision(network), loss, optimiser, cbs=callbacks, default_cbs=False)
 
 # %% ../../nbs/learn/training.ipynb #5cf2905d
 @dataclass(frozen=True)

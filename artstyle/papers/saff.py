@@ -12,7 +12,7 @@ __all__ = ['PUBLISHED', 'HIERARCHY', 'FLAT', 'NEAREST', 'LAPTOP', 'SMOKE', 'PLAI
            'triplet_sweep', 'few_shot', 'fine_tuned', 'efficiency', 'score_table', 'curve_figure', 'department_figures',
            'picture_figures', 'efficiency_table', 'unseen_figure', 'photo_table', 'exhibits']
 
-# %% ../../nbs/papers/saff.ipynb #640f5556
+# %% ../../nbs/papers/saff.ipynb #666652db
 import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -41,13 +41,13 @@ from ..data.images import Picture, read_picture
 from ..data.photos import load_photos, photo_sheet
 from ..data.splits import Rows, deal, sample
 from ..devices import Output, pick_device, seeded
-from ..errors import InputError, UnsuitedData, WeightsUnavailable, listing
+from ..errors import InputError, UnsuitedData, listing
 from ..evaluate import plots
 from ..evaluate.experiments import Paper, Run
 from ..evaluate.metrics import paired_t, repeated_share, tsne
 from ..evaluate.report import Exhibit, percent
 from ..evaluate.results import Record, by_experiment, recorded
-from ..learn.backbones import Backbone, load_backbone, plain_name
+from ..learn.backbones import Backbone, for_each_backbone, load_backbone, plain_name
 from ..learn.batches import Batches
 from ..learn.deployment import OnnxNetwork, flops, latency, memory
 from ..learn.features import Encoder, Features, PooledFeatures
@@ -770,31 +770,17 @@ def main(run: Run[Settings]) -> dict[str, Any]:
         results |= {"photos": real_photos(task, networks, photos), "unreadable": photos.unreadable}
     return results | _inside(task, hierarchies[0].first if tiers else flat[0])  # type: ignore[arg-type]
 
-# %% ../../nbs/papers/saff.ipynb #89518dc6
-def _for_each_backbone(
-    run: Run[Settings], names: Sequence[str], work: Callable[[Task], Any]
-) -> tuple[dict[str, Any], dict[str, str]]:
-    "`work`'s result for the run's backbone and for each of `names`, and why any could not be run."
-    done, not_run = {plain_name(run.settings.backbone): work(Task(run))}, {}
-    for name in names:
-        try:
-            done[plain_name(name)] = work(Task(run, backbone=name))
-        except WeightsUnavailable as error:
-            say(f"Not run: {error}")
-            not_run[plain_name(name)] = "its pretrained weights could not be fetched"
-    return done, not_run
-
-
+# %% ../../nbs/papers/saff.ipynb #ece5ad0d
 def flat_networks(run: Run[Settings]) -> dict[str, Any]:
     "Table 4: one plain classifier over all works, on each backbone."
 
-    def answers(task: Task) -> list[Rows]:
-        title = f"Flat {plain_name(task.backbone.name)}"
+    def answers(name: str) -> list[Rows]:
+        task, title = Task(run, backbone=name), f"Flat {plain_name(name)}"
         return _said(
             task, [train_network(task, task.work, seed, title, PLAIN)[0] for seed in task.seeds], task.parts.test
         )
 
-    done, not_run = _for_each_backbone(run, run.settings.rivals, answers)
+    done, not_run = for_each_backbone([run.settings.backbone, *run.settings.rivals], answers)
     task = Task(run)
     results = _compared(task, {f"Flat {name}": said for name, said in done.items()}, task.work, task.parts.test)
     return results | {"not_run": {f"Flat {name}": why for name, why in not_run.items()}}
@@ -877,7 +863,7 @@ def fine_tuned(run: Run[Settings]) -> dict[str, Any]:
     )
     return results | stages | {"rows": stages["rows"] | results["rows"]}
 
-# %% ../../nbs/papers/saff.ipynb #6b7fdb23
+# %% ../../nbs/papers/saff.ipynb #d91ecb36
 def _deployed(task: Task) -> dict[str, Any]:
     "Costs of one pass of flat SAFF on the CPU, and its answers in float32 and in INT8."
     flat, _ = train_network(task, task.work, task.run.seed, f"{FLAT} on {plain_name(task.backbone.name)}")
@@ -906,7 +892,8 @@ def _deployed(task: Task) -> dict[str, Any]:
 
 def efficiency(run: Run[Settings]) -> dict[str, Any]:
     "Table 8: accuracy beside cost, for the run's backbone and the light ones."
-    done, not_run = _for_each_backbone(run, run.settings.light, _deployed)
+    names = [run.settings.backbone, *run.settings.light]
+    done, not_run = for_each_backbone(names, lambda name: _deployed(Task(run, backbone=name)))
     return {"backbones": done, "not_run": not_run}
 
 # %% ../../nbs/papers/saff.ipynb #28b7be41

@@ -10,7 +10,7 @@ __all__ = ['PUBLISHED', 'READINGS', 'LAPTOP', 'SMOKE', 'Opinions', 'PAPER', 'acc
            'plain_split', 'out_of_fold', 'table_1', 'published_table', 'curve_figure', 'confusion_figure',
            'tsne_figure', 'picture_figures', 'audit_table', 'audit_figure', 'duplicate_table', 'exhibits']
 
-# %% ../../nbs/papers/stacking.ipynb #703d9ee4
+# %% ../../nbs/papers/stacking.ipynb #aef0c333
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,7 +29,7 @@ from xgboost import XGBClassifier
 from ..data.collection import Collection
 from ..data.datasets import samples
 from ..data.images import in_threads, read_picture
-from ..data.splits import Rows, Split, deal, sample, split
+from ..data.splits import Rows, Split, classifiable, deal, split
 from ..devices import Output, pick_device, seeded
 from ..errors import UnsuitedData
 from ..evaluate import plots
@@ -247,18 +247,14 @@ def fit_pool(opinions: Opinions, labels: Rows) -> NDArray[np.float64]:
 
     return np.asarray(optimize.minimize(loss, np.full(len(opinions), 1 / 3), bounds=[(0, 5)] * len(opinions)).x)
 
-# %% ../../nbs/papers/stacking.ipynb #50eb7679
+# %% ../../nbs/papers/stacking.ipynb #d15bdff7
 def _label(data: Collection, settings: Settings) -> str:
     return data.column(settings.label) if settings.label else data.column("artist", "label")
 
 
 def select(data: Collection, settings: Settings, seed: int) -> Collection:
     "The labelled pictures, sampled if there are too many."
-    label = _label(data, settings)
-    data = data.labelled(label)
-    if len(set(data[label])) < 2:
-        raise UnsuitedData(f"{data.name} has fewer than two values of {label}; give pictures of two or more classes")
-    return sample(data, label, settings.max_pictures, seed)
+    return classifiable(data, _label(data, settings), settings.max_pictures, seed)
 
 # %% ../../nbs/papers/stacking.ipynb #a694d0c6
 @dataclass(frozen=True, eq=False)
