@@ -848,10 +848,12 @@ def few_shot(run: Run[Settings]) -> dict[str, Any]:
             )
     return _compared(task, answers, task.work, test)
 
-# %% ../../nbs/papers/saff.ipynb #73465bee
+# %% ../../nbs/papers/saff.ipynb #edd24885
 def fine_tuned(run: Run[Settings]) -> dict[str, Any]:
     "The hierarchy and the flat networks once more, with one seed and the backbone's upper blocks trained."
-    task = Task(run, train_from=run.settings.tune_from, rate=min(run.settings.rate, 3e-4), repeats=1)
+    s = run.settings
+    short = {"epochs": min(s.epochs, 15), "stop_after": min(s.stop_after, 5)} if s.tune_from != "all" else {}
+    task = Task(run, train_from=s.tune_from, rate=min(s.rate, 3e-4), repeats=1, **short)
     hierarchy, _ = train_hierarchy(task, run.seed)
     designs = {FLAT: Design(), f"Flat {plain_name(task.backbone.name)}": PLAIN}
     networks = {HIERARCHY: hierarchy} | {
