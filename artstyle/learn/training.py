@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Loss', 'History', 'Recipe', 'next_rate', 'finished', 'fit', 'CrossEntropy']
 
-# %% ../../nbs/learn/training.ipynb #eba99d4b
+# %% ../../nbs/learn/training.ipynb #71ccc600
 import math
 import pickle
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -70,12 +70,12 @@ def finished(losses: Sequence[float], recipe: Recipe) -> bool:
     flat = len(losses) - 1 - int(np.argmin(losses)) if losses else 0
     return len(losses) >= recipe.epochs or flat >= recipe.stop_after
 
-# %% ../../nbs/learn/training.ipynb #d622fb3d
+# %% ../../nbs/learn/training.ipynb #c5d2d965
 class _Epochs(Callback):  # type: ignore[misc]
     "Starts each epoch from the history so far, and adds a line to it."
 
-    def __init__(self, recipe: Recipe, history: History) -> None:
-        self.recipe, self.history = recipe, history
+    def __init__(self, recipe: Recipe, history: History, watch: Callable[[], Mapping[str, float]]) -> None:
+        self.recipe, self.history, self.watch = recipe, history, watch
 
     def before_epoch(self) -> None:
         losses = [line["valid_loss"] for line in self.history]
@@ -89,19 +89,20 @@ class _Epochs(Callback):  # type: ignore[misc]
 
     def after_loss(self) -> None:
         output, (labels,), loss = self.learn.pred, self.learn.yb, self.learn.loss.detach()
-        right = (output[0].argmax(1) == labels).sum()
-        self.sums["train" if self.learn.training else "valid"].append(torch.stack([loss * len(labels), right]))
+        right = output[0].argmax(1) == labels
+        sums = torch.stack([loss * len(labels), right.sum(), torch.ones_like(right).sum()])
+        self.sums["train" if self.learn.training else "valid"].append(sums)
 
     def after_epoch(self) -> None:
         line = {"epoch": len(self.history) + 1, "rate": self.rate, "seconds": time.perf_counter() - self.started}
-        for part, batches in zip(self.sums, self.learn.dls.loaders, strict=True):
-            means = torch.stack(self.sums[part]).sum(0) / len(batches.rows)
-            line[f"{part}_loss"], line[f"{part}_accuracy"] = means.tolist()
+        for part, sums in self.sums.items():
+            totals = torch.stack(sums).sum(0)
+            line[f"{part}_loss"], line[f"{part}_accuracy"] = (totals[:2] / totals[2]).tolist()
         if not math.isfinite(line["train_loss"] + line["valid_loss"]):
             raise InputError(
                 f"the loss is no longer finite in epoch {line['epoch']}; lower the rate with --set rate=..."
             )
-        self.history.append(line)
+        self.history.append(line | dict(self.watch()))
 
 # %% ../../nbs/learn/training.ipynb #2340a681
 class _Checkpoints(Callback):  # type: ignore[misc]
@@ -153,7 +154,7 @@ class _Progress(Callback):  # type: ignore[misc]
     def after_epoch(self) -> None:
         self.bar.set_postfix_str("epoch {epoch}, validation {valid_accuracy:.1%}".format(**self.history[-1]), False)
 
-# %% ../../nbs/learn/training.ipynb #707eb813
+# %% ../../nbs/learn/training.ipynb #71450895
 def fit(
     network: nn.Module,
     train: Batches,
@@ -162,6 +163,8 @@ def fit(
     loss: Loss,
     valid_loss: Loss | None = None,
     title: str = "Training",
+    optimiser: torch.optim.Optimizer | None = None,  # in place of the recipe's; `network`'s repr must show its settings
+    watch: Callable[[], Mapping[str, float]] = dict,  # more for the history's line, after each epoch
 ) -> History:
     "Train `network`, and leave it with the weights of its best epoch on validation rows."
     device, valid_loss = train.features.encoder.device, valid_loss or loss
@@ -179,23 +182,29 @@ def fit(
         valid.prepare()
         with seeded(recipe.seed), bar(title, recipe.epochs * len(train), "step", len(history) * len(train)) as progress:
             callbacks = [
-                _Epochs(recipe, history),
+                _Epochs(recipe, history, watch),
                 _Checkpoints(path, state, network, recipe.keep),
                 _Progress(progress, history),
             ]
-            learner = _learner(network, train, valid, recipe, (loss, valid_loss), callbacks)
+            optimiser = optimiser or _optimiser(network, recipe, device)
+            learner = _learner(network, train, valid, optimiser, (loss, valid_loss), callbacks)
             learner.fit(recipe.epochs - len(history), recipe.rate)
         _save(path, {"history": history, "best": state["best"]})
     network.load_state_dict(state["best"])
     network.eval().zero_grad()
     return history
 
-# %% ../../nbs/learn/training.ipynb #63df1f2a
+# %% ../../nbs/learn/training.ipynb #b464a2f8
+def _optimiser(network: nn.Module, recipe: Recipe, device: torch.device) -> torch.optim.Optimizer:
+    kind = torch.optim.Adam if recipe.momentum is None else partial(torch.optim.SGD, momentum=recipe.momentum)
+    return kind(network.parameters(), weight_decay=recipe.weight_decay, fused=device.type != "mps")
+
+
 def _learner(
     network: nn.Module,
     train: Batches,
     valid: Batches,
-    recipe: Recipe,
+    optimiser: torch.optim.Optimizer,
     losses: tuple[Loss, Loss],
     callbacks: list[Callback],
 ) -> Learner:
@@ -203,8 +212,6 @@ def _learner(
         return losses[0 if network.training else 1](output, labels)
 
     device = train.features.encoder.device
-    kind = torch.optim.Adam if recipe.momentum is None else partial(torch.optim.SGD, momentum=recipe.momentum)
-    optimiser = kind(network.parameters(), weight_decay=recipe.weight_decay, fused=device.type != "mps")
     scaling = [MixedPrecision()] if precision(device) == torch.float16 else []
     callbacks = [TrainEvalCallback(), *scaling, *callbacks]
     loaders = DataLoaders(train, valid, device=device)

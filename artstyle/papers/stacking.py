@@ -4,13 +4,13 @@
 
 # %% auto #0
 __all__ = ['PUBLISHED', 'READINGS', 'LAPTOP', 'SMOKE', 'Opinions', 'PAPER', 'accuracies', 'same_split', 'headline',
-           'class_figure', 'Settings', 'channel_statistics', 'augmentation', 'BaseLearner', 'class_weights', 'one_hot',
-           'joined', 'vote', 'fit_forest', 'boost', 'pooled_logs', 'fit_pool', 'select', 'Task', 'pose',
-           'train_learner', 'Learners', 'train_learners', 'meta_answers', 'all_answers', 'StackedModel', 'main',
-           'plain_split', 'out_of_fold', 'table_1', 'published_table', 'curve_figure', 'confusion_figure',
-           'tsne_figure', 'picture_figures', 'audit_table', 'audit_figure', 'duplicate_table', 'exhibits']
+           'class_figure', 'Settings', 'channel_statistics', 'augmentation', 'class_weights', 'one_hot', 'joined',
+           'vote', 'fit_forest', 'boost', 'pooled_logs', 'fit_pool', 'select', 'Task', 'pose', 'train_learner',
+           'Learners', 'train_learners', 'meta_answers', 'all_answers', 'StackedModel', 'main', 'plain_split',
+           'out_of_fold', 'table_1', 'published_table', 'curve_figure', 'confusion_figure', 'tsne_figure',
+           'picture_figures', 'audit_table', 'audit_figure', 'duplicate_table', 'exhibits']
 
-# %% ../../nbs/papers/stacking.ipynb #aef0c333
+# %% ../../nbs/papers/stacking.ipynb #51350256
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,23 +23,25 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveInt
 from scipy import optimize, special
 from sklearn.ensemble import RandomForestClassifier
-from torch import Tensor, nn
+from torch import Tensor
 from xgboost import XGBClassifier
 
 from ..data.collection import Collection
 from ..data.datasets import samples
 from ..data.images import in_threads, read_picture
 from ..data.splits import Rows, Split, classifiable, deal, split
-from ..devices import Output, pick_device, seeded
+from ..devices import pick_device, seeded
 from ..errors import UnsuitedData
 from ..evaluate import plots
+from ..evaluate.comparisons import split_names
 from ..evaluate.experiments import Paper, Run
 from ..evaluate.metrics import paired_test, scores, share, tsne
 from ..evaluate.report import Exhibit, percent
 from ..evaluate.results import Record, by_experiment, recorded
-from ..learn.backbones import Backbone, load_backbone, plain_name
+from ..learn.backbones import load_backbone, plain_name
 from ..learn.batches import Batches
 from ..learn.features import Encoder, Features
+from ..learn.heads import FineTuned
 from ..learn.inference import infer, probabilities_of
 from ..learn.models import describe_encoder, read_model, restore_encoder, save_model
 from ..learn.saliency import grad_cam
@@ -181,22 +183,6 @@ def augmentation(settings: Settings, size: int) -> Augmentation:
         size,
     )
 
-# %% ../../nbs/papers/stacking.ipynb #6aac1f2a
-class BaseLearner(nn.Module):
-    "The trained blocks of a backbone, average pooling and a linear layer."
-
-    def __init__(self, backbone: Backbone, classes: int) -> None:
-        super().__init__()
-        self.upper, self.linear = backbone.fresh_upper(), nn.Linear(backbone.width, classes)
-
-    def head(self, maps: Tensor) -> Output:
-        "Logits and the pooled embedding, from the last feature map."
-        pooled = maps.mean((2, 3))
-        return self.linear(pooled), pooled
-
-    def forward(self, features: Tensor) -> Output:
-        return self.head(self.upper(features))
-
 # %% ../../nbs/papers/stacking.ipynb #a80025ec
 def class_weights(labels: Rows, classes: int) -> tuple[float, ...]:
     "Inverse frequencies, with a mean of 1 over the pictures."
@@ -285,12 +271,12 @@ def pose(run: Run[Settings], twins_together: bool = True) -> Task:
         features[name] = Features(run.data, Encoder(backbone, size, mean, deviation, run.device), augmentation(s, size))
     return Task(run, *run.data.classes(label), parts, features)
 
-# %% ../../nbs/papers/stacking.ipynb #436df861
-def train_learner(task: Task, name: str, rows: Rows, stage: str = "") -> tuple[BaseLearner, History]:
+# %% ../../nbs/papers/stacking.ipynb #944eeb9f
+def train_learner(task: Task, name: str, rows: Rows, stage: str = "") -> tuple[FineTuned, History]:
     "Fine-tune the network `name` on `rows`."
     s, seed, features = task.run.settings, task.run.seed, task.features[name]
     with seeded(seed):
-        network = BaseLearner(features.encoder.backbone, len(task.classes))
+        network = FineTuned(features.encoder.backbone, len(task.classes))
     views = range(s.views) if s.views else range(1, s.epochs + 1)
     train = Batches(features, rows, task.labels[rows], views, s.batch, seed)
     valid = Batches(features, task.parts.valid, task.labels[task.parts.valid], size=s.batch)
@@ -298,12 +284,12 @@ def train_learner(task: Task, name: str, rows: Rows, stage: str = "") -> tuple[B
     recipe = Recipe(s.epochs, s.rate, s.stop_after, s.cut_after, seed)
     return network, fit(network, train, valid, recipe, loss, CrossEntropy(), title=name + stage)
 
-# %% ../../nbs/papers/stacking.ipynb #5d6a3eea
+# %% ../../nbs/papers/stacking.ipynb #ed7ea738
 @dataclass(frozen=True, eq=False)
 class Learners:
     "The three trained networks, and what they make of every picture."
 
-    networks: dict[str, BaseLearner]
+    networks: dict[str, FineTuned]
     histories: dict[str, History]
     opinions: Opinions
     embeddings: dict[str, NDArray[np.float32]]  # of the test rows
@@ -352,7 +338,7 @@ def all_answers(task: Task, opinions: Opinions) -> dict[str, Rows]:
 def _accuracy(task: Task, opinions: Opinions, rows: Rows) -> list[float]:
     return list((opinions[:, rows].argmax(2) == task.labels[rows]).mean(1))
 
-# %% ../../nbs/papers/stacking.ipynb #94b53b8f
+# %% ../../nbs/papers/stacking.ipynb #491b0091
 @dataclass(frozen=True, eq=False)
 class StackedModel:
     "Three networks and a forest, ready for new pictures."
@@ -360,7 +346,7 @@ class StackedModel:
     label: str
     classes: list[str]
     encoders: list[Encoder]
-    networks: list[BaseLearner]
+    networks: list[FineTuned]
     forest: Mapping[str, Tensor]
 
     def opinions(self, pictures: Sequence[Path | str | bytes]) -> Opinions:
@@ -383,7 +369,7 @@ class StackedModel:
         "Open the model folder of a run."
         facts, parts = read_model(folder, "stacking")
         encoders = [restore_encoder(encoder, pick_device(device)) for encoder in facts["encoders"]]
-        networks = [BaseLearner(e.backbone, len(facts["classes"])).to(e.device) for e in encoders]
+        networks = [FineTuned(e.backbone, len(facts["classes"])).to(e.device) for e in encoders]
         for place, network in enumerate(networks):
             network.load_state_dict(parts[f"network{place}"])
         return cls(facts["label"], facts["classes"], encoders, networks, parts["forest"])
@@ -421,7 +407,7 @@ def _duplicates(task: Task) -> dict[str, Any]:
         "test_has_trained_twin": np.isin(twins[task.parts.test], twins[task.parts.train]).astype(int),
     }
 
-# %% ../../nbs/papers/stacking.ipynb #f541088d
+# %% ../../nbs/papers/stacking.ipynb #d6025477
 def _results(task: Task, learners: Learners, answers: dict[str, Rows]) -> dict[str, Any]:
     "What every experiment records."
     data, truth, names = task.run.data, task.labels[task.parts.test], list(task.features)
@@ -431,7 +417,7 @@ def _results(task: Task, learners: Learners, answers: dict[str, Rows]) -> dict[s
         "label": _label(data, task.run.settings),
         "classes": task.classes,
         "counts": np.bincount(task.labels),
-        "split": {part: data.take(rows)["image"] for part, rows in task.parts._asdict().items()},
+        "split": split_names(data, task.parts),
         "duplicates": _duplicates(task),
         "normalisation": {"mean": encoder.mean, "std": encoder.std},
         "networks": names,
