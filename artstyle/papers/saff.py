@@ -1005,7 +1005,7 @@ def picture_figures(record: Record, data: Collection | None = None) -> tuple[Exh
         ),
     )
 
-# %% ../../nbs/papers/saff.ipynb #e573e8a4
+# %% ../../nbs/papers/saff.ipynb #7eba561d
 def efficiency_table(record: Record) -> Exhibit:
     "The paper's Table 8."
     lines = [
@@ -1025,7 +1025,7 @@ def efficiency_table(record: Record) -> Exhibit:
     lines += [{"Backbone": name, "Hierarchy": f"not run: {why}"} for name, why in record["not_run"].items()]
     note = (
         f"Accuracy in percent, for one seed. Costs are for one picture of {record.settings['size']} pixels through "
-        f"flat SAFF. Times are medians in ONNX Runtime on {record.machine['threads']} CPU threads. "
+        f"flat SAFF. Times are medians in ONNX Runtime on {record.machine['threads']} of the CPU's cores. "
         "Memory is weights plus live activations."
     )
     return Exhibit("Accuracy beside cost", pd.DataFrame(lines).fillna("–"), record.source, note)
