@@ -5,11 +5,11 @@ format:
   html:
     theme: cosmo
     toc: true
+    format-links: false
     html-math-method: mathml
     code-overflow: wrap
     grid:
       body-width: 900px
-  commonmark: default
 
 website:
   search: true
