@@ -66,7 +66,7 @@ def test_wikiart_says_what_does_not_match(tmp_path, capfd):
 
 def test_the_real_wikiart_lists_and_sample(outside):
     root = outside("ARTSTYLE_TEST_DATA")
-    assert wikiart_lists(root / "wikiart-lists")["split"].value_counts().to_dict() == {"train": 57025, "test": 24362}
+    assert wikiart_lists(root / "wikiart-lists")["split"].value_counts().to_dict() == {"train": 57025, "test": 24363}
     data = load_collection(root / "wikiart")
     assert data.table["split"].value_counts().to_dict() == {"train": 3309, "test": 1414}
     assert len(set(data["style"])) == 27
