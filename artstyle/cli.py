@@ -26,7 +26,7 @@ def _setting(text: str) -> tuple[str, str]:
         raise argparse.ArgumentTypeError(f"write '{text}' as key=value")
     return key.strip().replace("-", "_"), value.strip()
 
-# %% ../nbs/cli.ipynb #ae7a553a
+# %% ../nbs/cli.ipynb #002238d6
 def _reproduce(args: argparse.Namespace) -> int:
     from artstyle.devices import reuse_freed_memory
     from artstyle.reproduction import reproduce
@@ -43,7 +43,7 @@ def _reproduce(args: argparse.Namespace) -> int:
 
 def _add_reproduce(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("papers", nargs="*", metavar="PAPER", help="stacking, saff or mcsnet (default: all)")
+    add("papers", nargs="*", metavar="PAPER", help="stacking, saff, mcsnet or enaet (default: all)")
     add("--data", help="a folder, a spreadsheet, or a data set under ARTSTYLE_DATA (default: the generated studio)")
     add("--scale", help="smoke, laptop or paper (default: smoke, or laptop with --data)")
     add("--experiment", default="main", metavar="NAME", help="a named experiment to run in place of the main one")

@@ -22,8 +22,8 @@ from .evaluate.report import Section, costs, left_out, write_report
 from .evaluate.results import Record, load_record
 from .progress import say
 
-# %% ../nbs/reproduction.ipynb #13adfa11
-PAPERS = ("stacking", "saff", "mcsnet")
+# %% ../nbs/reproduction.ipynb #2c5fbe30
+PAPERS = ("stacking", "saff", "mcsnet", "enaet")
 
 # %% ../nbs/reproduction.ipynb #3b562a04
 def load_paper(name: str) -> Paper[Any]:
