@@ -82,7 +82,7 @@ def _hatching(canvas: Picture, hand: _Hand) -> None:
         step = 3 * hand.size * np.array([-np.sin(hand.slant), np.cos(hand.slant)])
         cv2.polylines(canvas, [(stroke + k * step).astype(np.int32) for k in range(7)], False, ink, 1, cv2.LINE_AA)
 
-# %% ../../nbs/data/studio.ipynb #7b297ef1
+# %% ../../nbs/data/studio.ipynb #2579308e
 _MANNERS: dict[str, tuple[Callable[[Picture, _Hand], None], str]] = {
     "Dabs": (_dabs, "Paintings"),
     "Fields": (_fields, "Abstracts"),
@@ -105,7 +105,8 @@ def paint(manner: str, artist: int, number: int) -> Picture:
     )
     canvas = np.full((_SIDE, _SIDE, 3), [170 + value // 3 for value in hand.colour()], np.uint8)
     _MANNERS[manner][0](canvas, hand)
-    return np.asarray(np.clip(canvas + rng.normal(0, 4, (_SIDE, _SIDE, 1)), 0, 255), np.uint8)
+    light = np.linspace(1.1, 0.6, _SIDE)[:, None, None]  # from above, so that a picture has a right way up
+    return np.asarray(np.clip(canvas * light + rng.normal(0, 4, (_SIDE, _SIDE, 1)), 0, 255), np.uint8)
 
 # %% ../../nbs/data/studio.ipynb #b82f16c0
 def _paint_collection(folder: Path) -> None:

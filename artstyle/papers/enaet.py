@@ -132,7 +132,7 @@ class Settings:
     long_pictures: Annotated[int, Field(ge=2)] = 17567
     long_passes: PositiveInt = 600
 
-# %% ../../nbs/papers/enaet.ipynb #519c0fb3
+# %% ../../nbs/papers/enaet.ipynb #f2137699
 LAPTOP = Settings(
     max_pictures=6000,
     blocks=1,
@@ -151,11 +151,11 @@ SMOKE = replace(
     LAPTOP,
     portion=0.25,
     max_pictures=300,
-    size=24,
+    size=16,
     epochs=5,
-    steps=60,
     batch=12,
     rate=0.006,
+    kl_weight=0.1,
     baseline="resnet18.a1_in1k",
     baseline_size=64,
     train_from="layer4.1",
@@ -362,14 +362,13 @@ class Enaet(nn.Module):
         labelled, pool = pictures.chunk(2)
         return self.student(jittered(labelled)) if self.method == LABELS else _step(self, labelled, pool)
 
-# %% ../../nbs/papers/enaet.ipynb #e737e18a
+# %% ../../nbs/papers/enaet.ipynb #3eff48fc
 def _step(network: Enaet, labelled: Tensor, pool: Tensor) -> Output:
     "All that `EnaetLoss` needs."
     s, student, count = network.settings, network.student, len(pool)
     unlabelled = jittered(pool.repeat(s.guesses, 1, 1, 1))
     with torch.no_grad():
-        guess = guessed(student.eval()(unlabelled)[0].view(s.guesses, count, -1), s.temperature)
-    student.train()
+        guess = guessed(student(unlabelled)[0].view(s.guesses, count, -1), s.temperature)
     torch.clear_autocast_cache()  # its copies of the weights were made without gradients
     blends, blending = mixed_up(torch.cat([jittered(labelled), unlabelled]), s.alpha)
     views, targets = five_views(unlabelled[:count], network.kinds)
@@ -382,7 +381,7 @@ def _step(network: Enaet, labelled: Tensor, pool: Tensor) -> Output:
         errors[list(KINDS).index(kind)] = F.mse_loss(decoder(original, view), target)
     return *logits.tensor_split([count, len(blends)]), blending, guess, errors, network.progress
 
-# %% ../../nbs/papers/enaet.ipynb #cbcc2906
+# %% ../../nbs/papers/enaet.ipynb #def521d7
 @dataclass(frozen=True)
 class EnaetLoss:
     "The joint objective."
@@ -396,9 +395,14 @@ class EnaetLoss:
         targets = torch.cat([F.one_hot(labels, known.shape[1]), guess.repeat(len(unknown) // len(guess), 1)])
         wanted = (blending @ targets).tensor_split([len(known)])
         loss = F.cross_entropy(known, wanted[0])
-        loss = loss + self.unlabelled * (2 * progress).clamp_max(1) * F.mse_loss(unknown.softmax(1), wanted[1])
+        squared = (unknown.softmax(1) - wanted[1]).square().sum(1).mean() / 27
+        loss = loss + self.unlabelled * (2 * progress).clamp_max(1) * squared
         consistency = F.kl_div(views.log_softmax(1), guess.repeat(len(views) // len(guess), 1), reduction="sum")
-        return loss + self.kl * consistency / len(guess) + 1000 / 1024 * progress * errors @ errors.new_tensor(self.aet)
+        return (
+            loss
+            + self.kl * consistency / max(1, len(views))
+            + 1000 / 1024 * progress * errors @ errors.new_tensor(self.aet)
+        )
 
 # %% ../../nbs/papers/enaet.ipynb #f25a0695
 class Optimisers(torch.optim.Optimizer):
