@@ -3,7 +3,7 @@ BIN := $(CURDIR)/.venv/bin
 READY := .venv/.ready
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run test test-slow lint types sync test-notebooks test-package export docs readme
+.PHONY: run test test-slow gpu lint types sync test-notebooks test-package export docs readme
 
 run: $(READY)  ## Rerun every paper on the generated studio, and print the report's path
 	$(BIN)/artstyle reproduce --out data/runs
@@ -12,6 +12,10 @@ test: lint types sync test-notebooks test-package  ## Every quick check
 
 test-slow: $(READY)  ## Install the wheel elsewhere, and render the site
 	$(BIN)/pytest -m slow
+
+gpu: $(READY)  ## The tests that need a GPU, and the timing of EnAET's views on it; offline
+	$(BIN)/pytest -m gpu
+	$(BIN)/python benchmarks/views.py
 
 $(READY): settings.ini setup.py pyproject.toml
 	$(PYTHON) -m venv .venv

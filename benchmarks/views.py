@@ -54,8 +54,12 @@ def milliseconds(run: Run[Settings], size: int) -> dict[str, float]:
     s = run.settings
     arrays = np.resize([read_picture(path, size, square=True) for path in run.data.paths], (s.batch, size, size, 3))
     pictures, parameters = list(map(Image.fromarray, arrays)), drawn_for_pillow(size, s.batch)
-    batch = torch.from_numpy(arrays).permute(0, 3, 1, 2)
-    ways = {"artstyle": lambda: five_views(batch / 255), "Pillow": lambda: with_pillow(pictures, parameters)}
+    batch = torch.from_numpy(arrays).permute(0, 3, 1, 2).to(run.device)
+
+    def ours() -> float:
+        return five_views(batch / 255)[0][-1][0, 0, 0, 0].item()  # reading a value waits for a GPU to finish
+
+    ways = {"artstyle": ours, "Pillow": lambda: with_pillow(pictures, parameters)}
     times = [[timeit.timeit(way, number=1) for way in ways.values()] for _ in range(s.repeats)]
     return dict(zip(ways, (1000 * np.median(times, 0)).tolist(), strict=True))
 
@@ -64,6 +68,7 @@ if __name__ == "__main__":
     reuse_freed_memory()
     torch.set_num_threads(1)  # as Pillow has
     out = Path(__file__).resolve().parent.parent / "data" / "results" / "benchmarks"
-    run = Run(samples(), Settings(), "benchmark", 0, pick_device("cpu"), out)
-    record = run.record("benchmarks", "views", lambda r: {str(n): milliseconds(r, n) for n in r.settings.sizes})
+    run = Run(samples(), Settings(), "benchmark", 0, pick_device(), out)
+    name = f"views-{run.device.type}"
+    record = run.record("benchmarks", name, lambda r: {str(n): milliseconds(r, n) for n in r.settings.sizes})
     print(record.results)
