@@ -441,6 +441,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                        'artstyle.papers.enaet.Optimisers': ('papers/enaet.html#optimisers', 'artstyle/papers/enaet.py'),
                                        'artstyle.papers.enaet.Optimisers.__init__': ( 'papers/enaet.html#optimisers.__init__',
                                                                                       'artstyle/papers/enaet.py'),
+                                       'artstyle.papers.enaet.Optimisers.averaged': ( 'papers/enaet.html#optimisers.averaged',
+                                                                                      'artstyle/papers/enaet.py'),
                                        'artstyle.papers.enaet.Optimisers.step': ( 'papers/enaet.html#optimisers.step',
                                                                                   'artstyle/papers/enaet.py'),
                                        'artstyle.papers.enaet.Pixels': ('papers/enaet.html#pixels', 'artstyle/papers/enaet.py'),

@@ -404,7 +404,7 @@ class EnaetLoss:
             + 1000 / 1024 * progress * errors @ errors.new_tensor(self.aet)
         )
 
-# %% ../../nbs/papers/enaet.ipynb #f25a0695
+# %% ../../nbs/papers/enaet.ipynb #de15fb65
 class Optimisers(torch.optim.Optimizer):
     "Both optimisers and the teacher's average, as the one optimiser that the training loop takes."
 
@@ -417,6 +417,13 @@ class Optimisers(torch.optim.Optimizer):
         )
         super().__init__([part.param_groups[0] for part in self.parts], {})
 
+    @cached_property
+    def averaged(self) -> tuple[list[Tensor], list[Tensor]]:
+        "The weights and the normalising statistics of teacher and student."
+        pair = self.network.teacher, self.network.student
+        old, new = ([value for value in each.state_dict().values() if value.is_floating_point()] for each in pair)
+        return old, new
+
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         network, s = self.network, self.network.settings
@@ -425,8 +432,7 @@ class Optimisers(torch.optim.Optimizer):
             part.param_groups, part.state = [group], self.state  # loading a checkpoint replaces both
             part.step()
         pull = min(1, 0.001 * 102_400 / (s.epochs * s.steps))
-        for old, new in zip(network.teacher.state_dict().values(), network.student.state_dict().values(), strict=True):
-            old.lerp_(new, pull) if old.is_floating_point() else old.copy_(new)
+        torch._foreach_lerp_(*self.averaged, pull)
         network.done += 1
 
 # %% ../../nbs/papers/enaet.ipynb #af3373b5
@@ -685,9 +691,11 @@ def main(run: Run[Settings]) -> dict[str, Any]:
         "examples": _looks(model, run.data.take(drawn[:6])),
     }
 
-# %% ../../nbs/papers/enaet.ipynb #9f253c86
+# %% ../../nbs/papers/enaet.ipynb #939dce8a
 def _trials(task: Task, trials: Mapping[str, Mapping[str, Any]], rows: Rows) -> dict[str, Any]:
-    return task.scored({name: task.said(train(task, **trial)[0], rows) for name, trial in trials.items()}, rows)
+    trained = {name: train(task, **trial) for name, trial in trials.items()}
+    results = task.scored({name: task.said(network, rows) for name, (network, _) in trained.items()}, rows)
+    return results | {"histories": {name: history for name, (_, history) in trained.items()}}
 
 
 def portions(run: Run[Settings]) -> dict[str, Any]:
@@ -704,10 +712,12 @@ def portions(run: Run[Settings]) -> dict[str, Any]:
 def ablation(run: Run[Settings]) -> dict[str, Any]:
     "The same network with labels only, with MixMatch, and with everything; on all labels and on few."
     task, shares = Task(run), {"all labels": 1, "few labels": run.settings.few}
+    published = {"unlabelled_weight": Settings.unlabelled_weight, "kl_weight": Settings.kl_weight}
+    methods: dict[str, Any] = {method: {"method": method} for method in (LABELS, MIXMATCH, ENAET)}
     trials = {
-        f"{method}, {name}": {"method": method, "portion": share}
+        f"{method}, {name}": trial | {"portion": share}
         for name, share in shares.items()
-        for method in (LABELS, MIXMATCH, ENAET)
+        for method, trial in (methods | {f"{ENAET} at the published weights": published}).items()
     }
     return _trials(task, trials, task.parts.test) | {"few": len(task.portion(run.settings.few))}
 
@@ -720,10 +730,9 @@ def leave_out(run: Run[Settings]) -> dict[str, Any]:
 
 
 def weight_grid(run: Run[Settings]) -> dict[str, Any]:
-    "A third of each of the two consistency weights, beside the whole; on validation rows."
-    task, s = Task(run), run.settings
-    grid = [(s.unlabelled_weight / a, s.kl_weight / b) for a in (1, 3) for b in (1, 3)]
-    trials = {f"Unlabelled {a:.3g}, KL {b:.2g}": {"unlabelled_weight": a, "kl_weight": b} for a, b in grid}
+    "The two published consistency weights, and smaller ones; on validation rows."
+    task, grid = Task(run), [(a, b) for a in (75, 25, 7.5) for b in (1, 0.1, 0.01)]
+    trials = {f"Unlabelled {a}, KL {b}": {"unlabelled_weight": a, "kl_weight": b} for a, b in grid}
     return _trials(task, trials, task.parts.valid)
 
 # %% ../../nbs/papers/enaet.ipynb #20173ad4
