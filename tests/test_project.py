@@ -11,7 +11,7 @@ LAYERS = [
     {"errors", "progress", "storage", "devices"},
     {"data"},
     {"learn", "evaluate"},
-    {"papers"},
+    {"papers", "apply"},
     {"reproduction"},
     {"cli"},
 ]

@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['Collection', 'from_folders', 'from_sheet', 'verified']
 
-# %% ../../nbs/data/collection.ipynb #2bb98163
-import os
+# %% ../../nbs/data/collection.ipynb #c3c23f65
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -18,7 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .duplicates import SKETCH_SIZE, linked_groups, sketch, twin_pairs
-from .images import SUFFIXES, in_threads, read_picture
+from .images import in_threads, picture_files, read_picture
 from .sheets import read_sheet
 from ..errors import InputError, UnreadablePicture, UnsuitedData, listing
 from ..progress import bar, say
@@ -86,21 +85,10 @@ class Collection:
         places, names = pd.factorize(self.table[column], sort=True)
         return list(names), np.asarray(places, np.int64)
 
-# %% ../../nbs/data/collection.ipynb #29275cba
-def _picture_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        here = Path(parent).resolve()
-        folders[:] = [
-            name
-            for name in folders
-            if not name.startswith((".", "__MACOSX", "@eaDir")) and not here.is_relative_to((here / name).resolve())
-        ]
-        yield from (Path(parent, n) for n in names if not n.startswith(".") and Path(n).suffix.lower() in SUFFIXES)
-
-# %% ../../nbs/data/collection.ipynb #db3421bd
+# %% ../../nbs/data/collection.ipynb #a0e2bfe7
 def from_folders(folder: Path) -> Collection:
     "Every picture under `folder`, with its class folder's name in the column `label`."
-    images = sorted(path.relative_to(folder).as_posix() for path in _picture_files(folder))
+    images = sorted(path.relative_to(folder).as_posix() for path in picture_files(folder))
     if not images:
         raise InputError(f"{folder} holds no pictures; give a folder with one folder of pictures for each class")
     labels = [unicodedata.normalize("NFC", image.split("/")[0]) if "/" in image else "" for image in images]

@@ -67,7 +67,7 @@ def as_dict(settings: Any) -> dict[str, Any]:
     "A settings dataclass as a dictionary."
     return asdict(settings)
 
-# %% ../../nbs/evaluate/experiments.ipynb #76f93bd3
+# %% ../../nbs/evaluate/experiments.ipynb #5d3e526d
 @dataclass(frozen=True)
 class Paper(Generic[S]):
     "All that is particular to one paper."
@@ -79,6 +79,7 @@ class Paper(Generic[S]):
     select: Callable[[Collection, S, int], Collection]  # the rows it uses; raises `UnsuitedData`
     experiments: Mapping[str, Callable[[Run[S]], dict[str, Any]]]  # `main`, and the named ones
     exhibits: Callable[[list[Record], Collection | None], Iterable[Exhibit]]  # given pictures, it may show them
+    load_model: Callable[[Path, str | None], Any]  # opens the `model/` folder of a run, on a device
 
 # %% ../../nbs/evaluate/experiments.ipynb #262c7989
 def changed(settings: S, changes: Mapping[str, object]) -> S:

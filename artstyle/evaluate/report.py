@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Exhibit', 'percent', 'costs', 'left_out', 'Section', 'write_report']
 
-# %% ../../nbs/evaluate/report.ipynb #1d7480f4
+# %% ../../nbs/evaluate/report.ipynb #c2fe504f
 import base64
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,10 +16,9 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from ..data.datasets import RESOURCES
 from .plots import Drawing
 from .results import Record
-from ..storage import written_whole
+from ..storage import RESOURCES, written_whole
 
 # %% ../../nbs/evaluate/report.ipynb #7474b0d4
 def _literal(text: object) -> str:

@@ -6,7 +6,7 @@
 __all__ = ['RECORD_FORMAT', 'Record', 'save_record', 'load_record', 'recorded', 'by_experiment', 'describe_data',
            'describe_machine', 'peak_gb']
 
-# %% ../../nbs/evaluate/results.ipynb #16ddc66e
+# %% ../../nbs/evaluate/results.ipynb #f8de60e9
 import json
 import platform
 import sys
@@ -21,10 +21,9 @@ import torch
 
 import artstyle
 from ..data.collection import Collection
-from ..data.datasets import RESOURCES
 from ..devices import precision
 from ..errors import InputError
-from ..storage import written_whole
+from ..storage import RESOURCES, written_whole
 
 # %% ../../nbs/evaluate/results.ipynb #444f6198
 RECORD_FORMAT = 1

@@ -872,7 +872,7 @@ def exhibits(records: list[Record], data: Collection | None = None) -> Iterator[
         yield from (class_figure(record), *class_figures(record), extremes_table(record), decoder_figure(record))
         yield from [heat_figure(record, data), *([] if data is None else [variation_figure(record, data)])]
 
-# %% ../../nbs/papers/enaet.ipynb #d7b488f9
+# %% ../../nbs/papers/enaet.ipynb #3ca84343
 PAPER = Paper(
     name="enaet",
     title="Which style, with few labels? EnAET",
@@ -888,4 +888,5 @@ PAPER = Paper(
         "long": long_run,
     },
     exhibits=exhibits,
+    load_model=EnaetModel.load,
 )

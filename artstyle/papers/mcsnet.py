@@ -12,7 +12,7 @@ __all__ = ['PLAIN', 'CAL', 'MCS', 'PUBLISHED', 'QUOTED', 'BY_ARTIST', 'LAPTOP', 
            'ablation_table', 'sweep_figure', 'picture_figures', 'complexity_table', 'seed_table', 'prior_table',
            'unseen_figure', 'erasure_table', 'exhibits']
 
-# %% ../../nbs/papers/mcsnet.ipynb #d2814e88
+# %% ../../nbs/papers/mcsnet.ipynb #6c116ebe
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -46,9 +46,9 @@ from ..evaluate.results import Record, by_experiment, recorded
 from ..learn.backbones import Backbone, for_each_backbone, load_backbone, plain_name
 from ..learn.batches import Batches
 from ..learn.deployment import flops
-from ..learn.features import Encoder, Features, PooledFeatures
+from ..learn.features import Encoder, Features, PooledFeatures, describe_encoder, restore_encoder
 from ..learn.inference import infer, outputs, probabilities_of
-from ..learn.models import describe_encoder, read_model, restore_encoder, save_model
+from ..learn.models import read_model, save_model
 from ..learn.saliency import grad_cam
 from ..learn.training import CrossEntropy, History, Loss, Recipe, fit
 from ..learn.views import A, Augmentation
@@ -908,7 +908,7 @@ def exhibits(records: list[Record], data: Collection | None = None) -> Iterator[
         yield from (erasure_table(record), class_figure(record), *training_figures(record))
         yield from picture_figures(record, data)
 
-# %% ../../nbs/papers/mcsnet.ipynb #8e9b2280
+# %% ../../nbs/papers/mcsnet.ipynb #517090af
 PAPER = Paper(
     name="mcsnet",
     title="Which style is it? MCS-Net",
@@ -927,4 +927,5 @@ PAPER = Paper(
         "artist-prior": artist_prior,
     },
     exhibits=exhibits,
+    load_model=McsModel.load,
 )

@@ -12,7 +12,7 @@ __all__ = ['PUBLISHED', 'HIERARCHY', 'FLAT', 'NEAREST', 'LAPTOP', 'SMOKE', 'PLAI
            'triplet_sweep', 'few_shot', 'fine_tuned', 'efficiency', 'score_table', 'curve_figure', 'department_figures',
            'picture_figures', 'efficiency_table', 'unseen_figure', 'photo_table', 'exhibits']
 
-# %% ../../nbs/papers/saff.ipynb #666652db
+# %% ../../nbs/papers/saff.ipynb #e390272b
 import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -50,9 +50,9 @@ from ..evaluate.results import Record, by_experiment, recorded
 from ..learn.backbones import Backbone, for_each_backbone, load_backbone, plain_name
 from ..learn.batches import Batches
 from ..learn.deployment import OnnxNetwork, flops, latency, memory
-from ..learn.features import Encoder, Features, PooledFeatures
+from ..learn.features import Encoder, Features, PooledFeatures, describe_encoder, restore_encoder
 from ..learn.inference import infer, probabilities_of
-from ..learn.models import describe_encoder, read_model, restore_encoder, save_model
+from ..learn.models import read_model, save_model
 from ..learn.saliency import grad_cam
 from ..learn.training import CrossEntropy, History, Recipe, fit
 from ..learn.views import A, Augmentation
@@ -1081,7 +1081,7 @@ def exhibits(records: list[Record], data: Collection | None = None) -> Iterator[
             yield from (catalogue_table(record), *department_figures(record))
         yield from (curve_figure(record), *picture_figures(record, data))
 
-# %% ../../nbs/papers/saff.ipynb #57d5ca24
+# %% ../../nbs/papers/saff.ipynb #88227172
 PAPER = Paper(
     name="saff",
     title="Which work is this? SAFF and the museum hierarchy",
@@ -1100,4 +1100,5 @@ PAPER = Paper(
         "efficiency": efficiency,
     },
     exhibits=exhibits,
+    load_model=SaffModel.load,
 )

@@ -10,7 +10,7 @@ __all__ = ['PUBLISHED', 'READINGS', 'LAPTOP', 'SMOKE', 'Opinions', 'PAPER', 'acc
            'out_of_fold', 'table_1', 'published_table', 'curve_figure', 'confusion_figure', 'tsne_figure',
            'picture_figures', 'audit_table', 'audit_figure', 'duplicate_table', 'exhibits']
 
-# %% ../../nbs/papers/stacking.ipynb #51350256
+# %% ../../nbs/papers/stacking.ipynb #520f0665
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -40,10 +40,10 @@ from ..evaluate.report import Exhibit, percent
 from ..evaluate.results import Record, by_experiment, recorded
 from ..learn.backbones import load_backbone, plain_name
 from ..learn.batches import Batches
-from ..learn.features import Encoder, Features
+from ..learn.features import Encoder, Features, describe_encoder, restore_encoder
 from ..learn.heads import FineTuned
 from ..learn.inference import infer, probabilities_of
-from ..learn.models import describe_encoder, read_model, restore_encoder, save_model
+from ..learn.models import read_model, save_model
 from ..learn.saliency import grad_cam
 from ..learn.training import CrossEntropy, History, Recipe, fit
 from ..learn.trees import forest_arrays, forest_probabilities
@@ -606,7 +606,7 @@ def exhibits(records: list[Record], data: Collection | None = None) -> Iterator[
     if record:
         yield from (confusion_figure(record), tsne_figure(record), *picture_figures(record, data))
 
-# %% ../../nbs/papers/stacking.ipynb #f4acc8ca
+# %% ../../nbs/papers/stacking.ipynb #ea8cd6d2
 PAPER = Paper(
     name="stacking",
     title="Stacking three networks to name the painter",
@@ -616,4 +616,5 @@ PAPER = Paper(
     select=select,
     experiments={"main": main, "out-of-fold": out_of_fold, "plain-split": plain_split},
     exhibits=exhibits,
+    load_model=StackedModel.load,
 )

@@ -1,0 +1,37 @@
+"""Our towers against those of the `transformers` library."""
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModel, AutoTokenizer
+
+from artstyle.data.datasets import samples
+from artstyle.data.images import read_picture
+from artstyle.learn import siglip
+
+CPU = torch.device("cpu")
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return AutoModel.from_pretrained(siglip.SIGLIP).requires_grad_(False)
+
+
+@pytest.mark.parametrize("packed", [True, False])
+def test_pictures_in_float32(reference, monkeypatch, packed):
+    monkeypatch.setattr(siglip, "precision", lambda _: torch.float32)
+    if not packed:
+        monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
+    pictures, tower = [read_picture(path, 224, square=True) for path in samples().paths[:2]], siglip.PictureTower(CPU)
+    wanted = reference.vision_model(torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1)
+    *_, last = tower.layers(pictures)
+    torch.testing.assert_close(tower.pooled(last), wanted.pooler_output, atol=2e-3, rtol=0)
+
+
+def test_captions(reference):
+    captions = ["A painting of Stars, at night.", "Dürer's  Ukiyo-e", "long " * 80]
+    tokens = AutoTokenizer.from_pretrained(siglip.SIGLIP)(
+        captions, padding="max_length", truncation=True, max_length=64, return_tensors="pt"
+    )
+    wanted = reference.text_model(tokens["input_ids"]).pooler_output
+    assert torch.cosine_similarity(siglip.TextTower(CPU)(captions), wanted).min() > 0.999
