@@ -5,11 +5,14 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #6fc91571
+# %% ../nbs/cli.ipynb #fd775524
 import argparse
+import json
+import os
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 import artstyle
 from .errors import InputError
@@ -26,12 +29,30 @@ def _setting(text: str) -> tuple[str, str]:
         raise argparse.ArgumentTypeError(f"write '{text}' as key=value")
     return key.strip().replace("-", "_"), value.strip()
 
-# %% ../nbs/cli.ipynb #002238d6
+# %% ../nbs/cli.ipynb #c6b907be
+_DATA = "a folder, a spreadsheet, or a data set under ARTSTYLE_DATA"
+_MODEL = "style, artist, or a model's folder"
+
+
+def _add_device(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--device", help="cuda, cuda:N, mps or cpu (default: the best present)")
+
+
+def _paper_model(folder: Path, device: str | None) -> Any:
+    from artstyle.reproduction import load_paper_model
+
+    return load_paper_model(folder, device)
+
+
+def _show(line: str) -> None:
+    "Print a line now, whatever letters it holds."
+    encoding = sys.stdout.encoding or "utf-8"
+    print(line.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+# %% ../nbs/cli.ipynb #173d6391
 def _reproduce(args: argparse.Namespace) -> int:
-    from artstyle.devices import reuse_freed_memory
     from artstyle.reproduction import reproduce
 
-    reuse_freed_memory()
     done = reproduce(
         args.papers, args.data, args.scale, args.seed, args.out, args.experiment, dict(args.set), args.device
     )
@@ -44,12 +65,12 @@ def _reproduce(args: argparse.Namespace) -> int:
 def _add_reproduce(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("papers", nargs="*", metavar="PAPER", help="stacking, saff, mcsnet or enaet (default: all)")
-    add("--data", help="a folder, a spreadsheet, or a data set under ARTSTYLE_DATA (default: the generated studio)")
+    add("--data", help=f"{_DATA} (default: the generated studio)")
     add("--scale", help="smoke, laptop or paper (default: smoke, or laptop with --data)")
     add("--experiment", default="main", metavar="NAME", help="a named experiment to run in place of the main one")
     add("--set", action="append", type=_setting, default=[], metavar="KEY=VALUE", help="change a setting; repeatable")
     add("--seed", type=int, default=0, metavar="N", help="seeds the split and the training (default: 0)")
-    add("--device", help="cuda, cuda:N, mps or cpu (default: the best present)")
+    _add_device(command)
     add(
         "--out",
         default="artstyle-runs",
@@ -57,6 +78,66 @@ def _add_reproduce(command: argparse.ArgumentParser) -> None:
         help="for records, models and report.html (default: %(default)s)",
     )
     command.set_defaults(run=_reproduce)
+
+# %% ../nbs/cli.ipynb #2d939eeb
+def _train(args: argparse.Namespace) -> int:
+    from artstyle.apply.train import train
+
+    done = train(args.data, args.out, args.label, args.group, args.preset, args.balanced, args.seed, args.device)
+    _show(f"{done.summary}\n{done.report}")
+    return int(bool(done.record.data["unreadable"]))
+
+
+def _add_train(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("data", metavar="DATA", help=_DATA)
+    add("--out", required=True, metavar="MODEL", help="the model's folder; only an older model there is replaced")
+    add("--label", metavar="COLUMN", help="what to predict (default: the class folders, or label, style or artist)")
+    add("--group", metavar="COLUMN", help="hold out together the pictures that share a value, such as an artist")
+    add("--preset", default="best", choices=["fast", "best"], help="(default: %(default)s)")
+    add("--balanced", action="store_true", help="expect every class equally often, not in DATA's proportions")
+    add("--seed", type=int, default=0, metavar="N", help="seeds which pictures are held out (default: 0)")
+    _add_device(command)
+    command.set_defaults(run=_train)
+
+# %% ../nbs/cli.ipynb #c46f6e96
+def _evaluate(args: argparse.Namespace) -> int:
+    from artstyle.apply.evaluate import evaluate, scores_in_words
+
+    result = evaluate(args.model, args.data, args.label, args.device, _paper_model)
+    _show(json.dumps(result) if args.json else scores_in_words(result))
+    return int(bool(result["unreadable"]))
+
+
+def _add_evaluate(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", metavar="MODEL", help=_MODEL)
+    command.add_argument("data", metavar="DATA", help=_DATA)
+    command.add_argument("--label", metavar="COLUMN", help="the true labels (default: the model's own column)")
+    command.add_argument("--json", action="store_true", help="print one line of JSON")
+    _add_device(command)
+    command.set_defaults(run=_evaluate)
+
+# %% ../nbs/cli.ipynb #ae8a0560
+def _predict(args: argparse.Namespace) -> int:
+    from artstyle.apply.predict import in_words, predict, tabled
+
+    found, failed = predict(args.paths, args.model, args.labels, args.explain, args.device, _paper_model), False
+    for answer in tabled(found, Path(args.csv).expanduser()) if args.csv else found:
+        _show(json.dumps(answer) if args.json else in_words(answer))
+        failed |= "error" in answer
+    return int(failed)
+
+
+def _add_predict(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("paths", nargs="+", metavar="PATH", help="a picture, or a folder to search")
+    add("--model", help=f"{_MODEL} (default: style and artist)")
+    add("--labels", metavar="A,B", help="choose among your own words, with no training")
+    add("--json", action="store_true", help="print a line of JSON for each answer")
+    add("--csv", metavar="FILE", help="also write the answers as a spreadsheet")
+    add("--explain", metavar="DIR", help="write pictures of what drove each answer")
+    _add_device(command)
+    command.set_defaults(run=_predict)
 
 # %% ../nbs/cli.ipynb #002649c0
 def _download(args: argparse.Namespace) -> int:
@@ -91,22 +172,32 @@ def _add_cache(command: argparse.ArgumentParser) -> None:
     command.add_argument("--clear", action="store_true", help="delete cached features, checkpoints and the studio")
     command.set_defaults(run=_cache)
 
-# %% ../nbs/cli.ipynb #aa0a54a2
+# %% ../nbs/cli.ipynb #47e4071e
 def _parser() -> _Parser:
-    parser = _Parser(prog="artstyle", description="Rerun and audit papers on recognising paintings.")
+    parser = _Parser(prog="artstyle", description="Recognise paintings, and rerun the papers on it.")
     parser.add_argument("--version", action="version", version=artstyle.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_reproduce(commands.add_parser("reproduce", help="rerun papers, and write their records and a report"))
+    _add_train(commands.add_parser("train", help="train a classifier, and report how good it is"))
+    _add_evaluate(commands.add_parser("evaluate", help="score a model on other pictures"))
+    _add_predict(commands.add_parser("predict", help="classify pictures"))
     _add_download(commands.add_parser("download", help="get a public data set"))
     _add_cache(commands.add_parser("cache", help="show the cache's place and size, or clear it"))
     return parser
 
-# %% ../nbs/cli.ipynb #f2ece3c1
+# %% ../nbs/cli.ipynb #7cd508aa
 def main(argv: Sequence[str] | None = None) -> int:
     "Run the command line, and return its exit status."
     try:
         args = _parser().parse_args(argv)
+        if "device" in args:  # it runs networks
+            from artstyle.devices import reuse_freed_memory
+
+            reuse_freed_memory()
         return int(args.run(args))
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (InputError, OSError) as error:
         remedy = "; check the path, its permissions and the free space" if isinstance(error, OSError) else ""
         print(f"artstyle: {' '.join(str(error).split())}{remedy}", file=sys.stderr)

@@ -6,6 +6,9 @@ website:
         contents: papers/*.ipynb
       - section: How to
         contents: howto/*.ipynb
+      - section: Classifying
+        contents: apply/*.ipynb
+      - benchmarks.ipynb
       - cli.ipynb
       - reproduction.ipynb
       - section: Data

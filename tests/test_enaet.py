@@ -59,7 +59,7 @@ def test_a_run_leaves_a_model_that_answers_as_it_did(folders):
 
 
 @pytest.mark.parametrize(
-    ("experiment", "trials"), [("portions", 3), ("ablation", 8), ("leave-out", 6), ("weights", 9), ("long", 1)]
+    ("experiment", "trials"), [("portions", 3), ("ablation", 6), ("leave-out", 6), ("weights", 4), ("long", 1)]
 )
 def test_each_trial_of_an_experiment_is_a_training_of_its_own(folders, empty_cache, experiment, trials):
     (record,) = run(folders, experiment).records

@@ -23,7 +23,7 @@ from .report import Exhibit
 from .results import Record, describe_data, describe_machine, peak_gb, save_record
 from ..storage import cache_folder, digest
 
-# %% ../../nbs/evaluate/experiments.ipynb #58a2aa7d
+# %% ../../nbs/evaluate/experiments.ipynb #cbc1546c
 S = TypeVar("S")
 
 
@@ -50,8 +50,8 @@ class Run(Generic[S]):
         mark = digest(self.data.fingerprint, as_dict(self.settings))[:6]
         return self.out / f"{name}-{self.scale}-seed{self.seed}-{mark}"
 
-    def record(self, paper: str, name: str, experiment: Callable[[Self], dict[str, Any]]) -> Record:
-        "Run `experiment`, and write its record in the folder."
+    def measure(self, paper: str, name: str, experiment: Callable[[Self], dict[str, Any]]) -> Record:
+        "Run `experiment`, and make its record."
         cold = not any(cache_folder(part).exists() for part in ("features", "checkpoints"))
         started = time.perf_counter()
         results = experiment(self)
@@ -59,7 +59,11 @@ class Run(Generic[S]):
         about = as_dict(self.settings), describe_data(self.data), describe_machine(self.device)
         record = Record(paper, name, self.scale, self.seed, *about, cost, results)
         record.data["unreadable"] = self.data.unreadable | record.results.pop("unreadable", {})
-        save_record(record, self.folder / f"{name}.json")
+        return record
+
+    def record(self, paper: str, name: str, experiment: Callable[[Self], dict[str, Any]]) -> Record:
+        "Run `experiment`, and write its record in the folder."
+        save_record(record := self.measure(paper, name, experiment), self.folder / f"{name}.json")
         return record
 
 # %% ../../nbs/evaluate/experiments.ipynb #84741431

@@ -132,7 +132,7 @@ class Settings:
     long_pictures: Annotated[int, Field(ge=2)] = 17567
     long_passes: PositiveInt = 600
 
-# %% ../../nbs/papers/enaet.ipynb #f2137699
+# %% ../../nbs/papers/enaet.ipynb #895f10c5
 LAPTOP = Settings(
     max_pictures=6000,
     blocks=1,
@@ -140,6 +140,8 @@ LAPTOP = Settings(
     epochs=15,
     steps=100,
     batch=32,
+    unlabelled_weight=7.5,
+    kl_weight=0.01,
     baseline_size=160,
     train_from="layer4.2",
     views=3,
@@ -155,7 +157,6 @@ SMOKE = replace(
     epochs=5,
     batch=12,
     rate=0.006,
-    kl_weight=0.1,
     baseline="resnet18.a1_in1k",
     baseline_size=64,
     train_from="layer4.1",
@@ -691,7 +692,7 @@ def main(run: Run[Settings]) -> dict[str, Any]:
         "examples": _looks(model, run.data.take(drawn[:6])),
     }
 
-# %% ../../nbs/papers/enaet.ipynb #939dce8a
+# %% ../../nbs/papers/enaet.ipynb #64c32820
 def _trials(task: Task, trials: Mapping[str, Mapping[str, Any]], rows: Rows) -> dict[str, Any]:
     trained = {name: train(task, **trial) for name, trial in trials.items()}
     results = task.scored({name: task.said(network, rows) for name, (network, _) in trained.items()}, rows)
@@ -712,12 +713,10 @@ def portions(run: Run[Settings]) -> dict[str, Any]:
 def ablation(run: Run[Settings]) -> dict[str, Any]:
     "The same network with labels only, with MixMatch, and with everything; on all labels and on few."
     task, shares = Task(run), {"all labels": 1, "few labels": run.settings.few}
-    published = {"unlabelled_weight": Settings.unlabelled_weight, "kl_weight": Settings.kl_weight}
-    methods: dict[str, Any] = {method: {"method": method} for method in (LABELS, MIXMATCH, ENAET)}
     trials = {
-        f"{method}, {name}": trial | {"portion": share}
+        f"{method}, {name}": {"method": method, "portion": share}
         for name, share in shares.items()
-        for method, trial in (methods | {f"{ENAET} at the published weights": published}).items()
+        for method in (LABELS, MIXMATCH, ENAET)
     }
     return _trials(task, trials, task.parts.test) | {"few": len(task.portion(run.settings.few))}
 
@@ -731,7 +730,7 @@ def leave_out(run: Run[Settings]) -> dict[str, Any]:
 
 def weight_grid(run: Run[Settings]) -> dict[str, Any]:
     "The two published consistency weights, and smaller ones; on validation rows."
-    task, grid = Task(run), [(a, b) for a in (75, 25, 7.5) for b in (1, 0.1, 0.01)]
+    task, grid = Task(run), [(a, b) for a in (75, 7.5) for b in (1, 0.01)]
     trials = {f"Unlabelled {a}, KL {b}": {"unlabelled_weight": a, "kl_weight": b} for a, b in grid}
     return _trials(task, trials, task.parts.valid)
 
