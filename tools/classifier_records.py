@@ -13,4 +13,5 @@ if __name__ == "__main__":
     out = Path(__file__).resolve().parent.parent / "data" / "results" / "classifier"
     for name in sys.argv[1:] or study.EXPERIMENTS:
         data, preset, settings, experiment = study.EXPERIMENTS[name]
-        Run(load_collection(data), settings, preset, 0, pick_device(), out).record("classifier", name, experiment)
+        collection = load_collection(data) if data else study.style_collection()
+        Run(collection, settings, preset, 0, pick_device(), out).record("classifier", name, experiment)

@@ -56,10 +56,10 @@ class Settings:
 
 PRESETS = {"best": Settings(), "fast": Settings(layers=6, worn=300)}
 
-# %% ../../nbs/apply/classifier.ipynb #b5ac5b6b
+# %% ../../nbs/apply/classifier.ipynb #d01ee3de
 def _moments(standard: Tensor) -> Tensor:
     "The direction of the means and deviations alone."
-    return F.normalize(standard.unflatten(1, (-1, PER_LAYER))[..., PARTS[0] :].flatten(1))
+    return F.normalize(standard.unfold(1, PER_LAYER, PER_LAYER)[..., PARTS[0] :].flatten(1))
 
 
 def head_input(standard: Tensor, basis: Tensor) -> Tensor:
@@ -210,7 +210,7 @@ def _shards(lesson: Lesson, rows: Rows) -> list[Rows]:
     parts = deal(np.zeros(len(rows), np.int64), groups, [1] * -(-len(rows) // most), 0)
     return [part for part in parts if len(part)]
 
-# %% ../../nbs/apply/classifier.ipynb #d22365a4
+# %% ../../nbs/apply/classifier.ipynb #5be4fb38
 def fit_classifier(lesson: Lesson, rows: Rows) -> tuple[Classifier, Tensor]:
     "A classifier of `rows`, and the probabilities that each of them gets when its group is left out."
     s, items, count = lesson.settings, lesson.items(rows), len(lesson.classes)
@@ -233,7 +233,7 @@ def fit_classifier(lesson: Lesson, rows: Rows) -> tuple[Classifier, Tensor]:
     start = F.pad(torch.full((len(heads),), 8 / len(heads)), (0, len(heads) + 2))
     blend = fit_blend(opinions[:, fair], labels[fair], weights := weights / weights.mean(), start)
 
-    constant = F.pad(torch.zeros(len(model.mean), 1), (0, 0, 0, 1), value=1)
+    constant = F.pad(torch.zeros(heads.shape[1] - 1, 1), (0, 0, 0, 1), value=1)
     bias = blend.bias.masked_fill(absent, -1000)
     head = blend.weighed(_opinions(heads, -constant * read.mean(0), sizes, constant)) + constant * bias
     left_out = (blend.weighed(opinions) + bias).softmax(1)
@@ -242,14 +242,21 @@ def fit_classifier(lesson: Lesson, rows: Rows) -> tuple[Classifier, Tensor]:
     fitted = replace(model, head=_unpacked(*_packed(head)), words=blend.weights[-2] * words, limits=limits)
     return fitted, left_out[: len(rows)]
 
-# %% ../../nbs/apply/classifier.ipynb #673a3017
+# %% ../../nbs/apply/classifier.ipynb #5562e7e1
+def _weighted(spread: Tensor, layers: int) -> Tensor:
+    """What to divide each number by. One that hardly varies is not blown up; a layer's counts weigh as much as
+    its means and deviations together, and the pooled embedding as much as a layer and a half."""
+    sizes, weights = [*PARTS * layers, len(spread) - layers * PER_LAYER], [*[1, 2, 2] * layers, 12]
+    blocks = zip(spread.split(sizes), weights, strict=True)
+    return torch.cat([(part + 0.1 * part.mean() + 1e-6) / weight**0.5 for part, weight in blocks])
+
+# %% ../../nbs/apply/classifier.ipynb #b48c4665
 def _unfitted(lesson: Lesson, rows: Rows) -> Classifier:
     "A classifier with no head yet: the standardisation and the limits, from a sample of `rows`."
     s, tower, drawn = lesson.settings, lesson.descriptors.tower, np.random.default_rng(0).permutation(rows)[:6000]
     sample, empty = lesson.read(np.c_[drawn, 0 * drawn]), torch.zeros(0)
-    spread, mean = torch.std_mean(sample[:1500, : s.layers * PER_LAYER].float(), 0, correction=0)
-    blocks = spread.split(PARTS * s.layers)  # a number that hardly varies is not blown up; long and short weigh alike
-    spread = torch.cat([(part + 0.1 * part.mean() + 1e-6) * (0.5**0.5 if len(part) == WIDTH else 1) for part in blocks])
+    spread, mean = torch.std_mean(sample[:1500].float(), 0, correction=0)
+    spread = _weighted(spread, s.layers)
     seen = torch.from_numpy(np.sort(_marks(lesson.data.take(rows)["_digest"])))
     model = Classifier(
         lesson.label, lesson.classes, tower.identity, {}, mean, spread, *[empty] * 3, lesson.texts[1], seen
