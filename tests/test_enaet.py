@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from artstyle.data.datasets import load_collection
 from artstyle.data.releases import wikiart_lists
 from artstyle.evaluate.experiments import Run
+from artstyle.evaluate.results import by_experiment, recorded
 from artstyle.papers import enaet
 from artstyle.reproduction import reproduce
 
@@ -121,3 +122,14 @@ def test_the_paper_settings_take_a_training_step(folders, empty_cache):
         fresh = enaet.Enaet(3, task.run.settings)
     assert line["rate"] == 0.002 and network.done == 1
     assert not torch.equal(network.student.encoder[0].weight, fresh.student.encoder[0].weight)
+
+
+def test_recorded_scores_follow_from_the_recorded_predictions():
+    records = recorded("enaet")
+    split = by_experiment(records)["main"]["split"]
+    for record in records:
+        assert record["images"] == split["valid" if record.experiment == "weights" else "test"]
+        assert [name.split("/")[0] for name in record["images"]] == [record["classes"][k] for k in record["truth"]]
+        for method, said in record["predictions"].items():
+            accuracy = np.equal(said, record["truth"]).mean()
+            assert record["scores"][method]["accuracy"]["value"] == pytest.approx(accuracy, abs=1e-4)

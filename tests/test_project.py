@@ -5,7 +5,7 @@ import json
 import re
 
 from artstyle.evaluate.results import recorded
-from artstyle.papers import mcsnet, saff, stacking
+from artstyle.papers import enaet, mcsnet, saff, stacking
 
 LAYERS = [
     {"errors", "progress", "storage", "devices"},
@@ -45,7 +45,7 @@ def table_rows(markdown):
 
 
 def test_the_readme_and_the_notebooks_show_the_records(root):
-    for paper in (stacking, saff, mcsnet):
+    for paper in (stacking, saff, mcsnet, enaet):
         wanted = table_rows(paper.headline(recorded(paper.PAPER.name)).markdown)
         cells = json.loads((root / "nbs" / "papers" / f"{paper.PAPER.name}.ipynb").read_text("utf-8"))["cells"]
         stored = [

@@ -23,7 +23,7 @@ from ..errors import InputError, listing
 from ..learn.descriptors import described
 from ..learn.siglip import WIDTH, PictureTower, TextTower
 
-# %% ../../nbs/apply/judges.ipynb #98bbcb3c
+# %% ../../nbs/apply/judges.ipynb #33dbccd5
 @dataclass(frozen=True, eq=False)
 class Batch:
     "A few readable pictures."
@@ -48,8 +48,11 @@ class Verdicts(NamedTuple):
 class Judge(Protocol):
     "A model, as `predict` and `evaluate` use it."
 
-    label: str
-    classes: list[str]
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def classes(self) -> list[str]: ...
 
     def judge(self, batch: Batch) -> Verdicts: ...
 
@@ -102,7 +105,7 @@ class Words:
         logits = SHARPNESS * pooled(batch.descriptors) @ self.directions.T
         return Verdicts(logits.softmax(1), [UNCALIBRATED] * len(logits))
 
-# %% ../../nbs/apply/judges.ipynb #77e69a3e
+# %% ../../nbs/apply/judges.ipynb #fcb25425
 _ARTWORKS = [
     "a painting",
     "an oil painting",
@@ -152,8 +155,8 @@ def gate_captions(text: TextTower) -> Tensor:
 
 def artwork_odds(descriptors: Tensor, captions: Tensor) -> Tensor:
     "The log odds that each picture is an artwork."
-    artwork, other = (SHARPNESS * captions.float() @ pooled(descriptors).T).logsumexp(1)
-    return artwork - other
+    fits = (SHARPNESS * captions.float() @ pooled(descriptors).T).logsumexp(1)
+    return fits[0] - fits[1]
 
 
 def is_blank(picture: Picture) -> bool:

@@ -6,7 +6,7 @@
 __all__ = ['OURS', 'LINEAR', 'WORDS', 'MORE_PAINTERS', 'EXPERIMENTS', 'artists', 'styles', 'style_collection', 'ready_style',
            'ready_artist']
 
-# %% ../../nbs/apply/study.ipynb #9ea21131
+# %% ../../nbs/apply/study.ipynb #5828cf4a
 import re
 import tempfile
 from dataclasses import replace
@@ -20,7 +20,7 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from .classifier import PRESETS, Classifier, Lesson, Settings, fit_classifier
+from .classifier import PRESETS, Classifier, Lesson, Settings, fit_classifier, viewed
 from .judges import Batch, pooled
 from .predict import answers
 from .train import train
@@ -55,7 +55,7 @@ def artists(run: Run[Settings]) -> dict[str, Any]:
     results |= {"said": said, "confidence": found["probability"].tolist(), "sure": found["sure"].astype(int).tolist()}
     return results | {"estimate": done.record["scores"]["accuracy"], "training_seconds": done.record.cost["seconds"]}
 
-# %% ../../nbs/apply/study.ipynb #f5d4bb59
+# %% ../../nbs/apply/study.ipynb #d341eaa1
 def _linear(embeddings: torch.Tensor, labels: Rows, parts: Split) -> Rows:
     x, rows = StandardScaler().fit(embeddings[parts.train]).transform(embeddings), np.r_[parts.train, parts.valid]
 
@@ -68,10 +68,6 @@ def _linear(embeddings: torch.Tensor, labels: Rows, parts: Split) -> Rows:
     return np.asarray(fitted(best, rows).predict(x[parts.test]))
 
 
-def _plain(rows: Rows) -> Rows:
-    return np.c_[rows, 0 * rows]
-
-
 def styles(run: Run[Settings]) -> dict[str, Any]:
     "The published split and unseen artists, beside the recorded MCS-Net."
     data, mcs, results = run.data, by_experiment(recorded("mcsnet"))["main"], {}
@@ -81,9 +77,9 @@ def styles(run: Run[Settings]) -> dict[str, Any]:
             _parts(data, theirs["split"]),
         )
         model = fit_classifier(lesson, np.r_[parts.train, parts.valid])[0]
-        embeddings = lesson.read(_plain(np.arange(len(data))), pooled)
+        embeddings = lesson.read(viewed(np.arange(len(data))), pooled)
         said = {
-            OURS: lesson.read(_plain(parts.test), model.logits).argmax(1).numpy(),
+            OURS: lesson.read(viewed(parts.test), model.logits).argmax(1).numpy(),
             LINEAR: _linear(embeddings, lesson.labels, parts),
             WORDS: (embeddings[parts.test] @ lesson.texts[0]).argmax(1).numpy(),
             "MCS-Net": pd.Series(theirs["predictions"]["MCS-Net"], theirs["images"])[
@@ -130,7 +126,7 @@ def _asked(model: Classifier, lesson: Lesson, rows: Rows) -> pd.DataFrame:
     lines = []
     for some in np.array_split(rows, -(-len(rows) // 256)):
         batch = Batch([], [lesson.descriptors.picture((row, 0)) for row in some], lambda: lesson.descriptors.tower)
-        vars(batch)["descriptors"] = lesson.read(_plain(some)).float()
+        vars(batch)["descriptors"] = lesson.read(viewed(some)).float()
         probabilities, doubts = model.judge(batch)
         lines += list(zip(probabilities.argmax(1).tolist(), probabilities.amax(1).tolist(), doubts, strict=True))
     return pd.DataFrame(lines, columns=["said", "confidence", "doubt"])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_CLASSES', 'answered', 'Trained', 'train']
 
-# %% ../../nbs/apply/train.ipynb #9741496d
+# %% ../../nbs/apply/train.ipynb #e290397b
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .classifier import PRESETS, Classifier, Lesson, Settings, fit_classifier
+from .classifier import PRESETS, Classifier, Lesson, Settings, fit_classifier, viewed
 from .review import review, summary
 from ..data.collection import Collection
 from ..data.datasets import load_collection
@@ -45,14 +45,14 @@ def _held_out(lesson: Lesson, seed: int, stated: bool) -> list[tuple[Rows, Rows]
         )
     return pairs
 
-# %% ../../nbs/apply/train.ipynb #fd03c0d2
+# %% ../../nbs/apply/train.ipynb #8f4b20b1
 def answered(lesson: Lesson, pairs: list[tuple[Rows, Rows]]) -> dict[str, Any]:
     "The answers for held-out rows, and their scores."
     logits, sure = [], []
     for number, (rest, fold) in enumerate(pairs, 1):
         say(f"Fitting on {len(rest):,} pictures, to score {len(fold):,} others ({number} of {len(pairs)})")
         model = fit_classifier(lesson, rest)[0]
-        logits.append(lesson.read(np.c_[fold, 0 * fold], model.logits))
+        logits.append(lesson.read(viewed(fold), model.logits))
         sure.append(logits[-1].softmax(1).amax(1) >= model.limits["probability"])
     rows, (confidence, said) = np.concatenate([fold for _, fold in pairs]), torch.cat(logits).softmax(1).max(1)
     return {

@@ -42,7 +42,7 @@ def _file(name: str) -> str:
             f"cannot get {name} of {SIGLIP} ({type(error).__name__}); connect to the internet once to fetch it"
         ) from error
 
-# %% ../../nbs/learn/siglip.ipynb #1bf66bd7
+# %% ../../nbs/learn/siglip.ipynb #2659bad7
 class _Dense:
     "A linear layer at the device's precision, with SigLIP's GELU after it if `gelu`."
 
@@ -54,7 +54,7 @@ class _Dense:
 
     def __call__(self, x: Tensor) -> Tensor:
         if self.weight.is_mkldnn:
-            after = ("gelu", [], "tanh") if self.gelu else ("none", [], "")
+            after: tuple[str, list[float], str] = ("gelu", [], "tanh") if self.gelu else ("none", [], "")
             fused: Tensor = torch.ops.mkldnn._linear_pointwise(x.to(self.type), self.weight, self.bias, *after)
             return fused
         x = F.linear(x.to(self.type), self.weight, self.bias)
