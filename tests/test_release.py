@@ -11,6 +11,8 @@ from urllib.parse import unquote
 
 import pytest
 
+from artstyle.data.datasets import samples
+
 pytestmark = pytest.mark.slow
 
 
@@ -39,6 +41,8 @@ def test_the_wheel_reruns_a_paper_with_no_checkout(checkout, tmp_path, empty_cac
     assert str(site) in where
 
     subprocess.run([env / "bin/artstyle", "reproduce", "--out", "out"], cwd=tmp_path, check=True)
+    picture = site / "artstyle/resources/samples" / samples().paths[6].name
+    assert "Vincent_van_Gogh" in subprocess.check_output([env / "bin/artstyle", "predict", picture], text=True)
     page = (tmp_path / "out" / "report.html").read_text("utf-8")
     assert (
         "These pictures are generated" in page and "Recorded run: best-artworks" in page and "Recorded run: met" in page

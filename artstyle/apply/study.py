@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['OURS', 'LINEAR', 'WORDS', 'MORE_PAINTERS', 'EXPERIMENTS', 'artists', 'styles', 'style_collection', 'ready_style',
-           'ready_artist']
+           'ready_artist', 'artist_table', 'style_table', 'ready_table']
 
-# %% ../../nbs/apply/study.ipynb #5828cf4a
+# %% ../../nbs/apply/study.ipynb #9eb03eeb
 import re
 import tempfile
 from dataclasses import replace
@@ -28,9 +28,10 @@ from ..data.collection import Collection, verified
 from ..data.datasets import load_collection
 from ..data.images import read_picture
 from ..data.splits import Rows, Split, groups_of
-from ..evaluate.comparisons import COMMONEST, scored
+from ..evaluate.comparisons import COMMONEST, gain, scored
 from ..evaluate.experiments import Run
 from ..evaluate.metrics import share
+from ..evaluate.report import Exhibit, percent
 from ..evaluate.results import by_experiment, recorded
 from ..storage import RESOURCES
 
@@ -141,7 +142,7 @@ def _resaved(model: Classifier, paths: list[Path], device: torch.device, scale: 
             cv2.imwrite(str(copy), picture, [cv2.IMWRITE_JPEG_QUALITY, quality])
         return np.array([model.classes.index(answer["label"]) for answer in answers(copies, {"": model}, device)])
 
-# %% ../../nbs/apply/study.ipynb #59b069cf
+# %% ../../nbs/apply/study.ipynb #38ffde39
 def ready_style(run: Run[Settings]) -> dict[str, Any]:
     "Make the ready `style`, calibrated for unseen artists and for equally many pictures of each style."
     data, tested = run.data, (run.data.table["split"] == "test").to_numpy()
@@ -156,16 +157,19 @@ def ready_style(run: Run[Settings]) -> dict[str, Any]:
 
 
 def ready_artist(run: Run[Settings]) -> dict[str, Any]:
-    "Make the ready `artist`, and ask it about paintings by painters who share no surname with its fifty."
+    "Make the ready `artist`, and ask it about WikiArt's paintings: by its fifty painters, and by others."
     model, results = _shipped(run, "artist", None)
     other, surnames = verified(load_collection("wikiart")), {name.split("_")[-1].lower() for name in model.classes}
     names = [re.split("[^a-z]", name) for name in [*surnames, "kandinsky", "drer"]]  # as WikiArt spells them
     known = {word for words in names for word in words}
     rows = np.flatnonzero([known.isdisjoint(name.split("-")) for name in other["artist"]])
-    doubts = _asked(model, Lesson(other, "style", groups_of(other), run.settings, run.device), rows)["doubt"]
-    return results | {"strangers": {"sure": share(doubts == ""), "doubts": doubts.value_counts().to_dict()}}
+    lesson = Lesson(other, "style", groups_of(other), run.settings, run.device)
+    strangers = share(_asked(model, lesson, rows)["doubt"] == "")
+    truth = pd.Index([name.lower().replace("_", "-") for name in model.classes]).get_indexer(other["artist"])
+    right = _asked(model, lesson, np.flatnonzero(truth >= 0))["said"] == truth[truth >= 0]
+    return results | {"sure_of_strangers": strangers, "right_on_whole_paintings": share(right)}
 
-
+# %% ../../nbs/apply/study.ipynb #381fd0df
 EXPERIMENTS = {  # the data, the preset, its settings and the function
     "artists-best": ("best-artworks", "best", PRESETS["best"], artists),
     "artists-fast": ("best-artworks", "fast", PRESETS["fast"], artists),
@@ -173,3 +177,50 @@ EXPERIMENTS = {  # the data, the preset, its settings and the function
     "ready-style": (None, "best", replace(PRESETS["best"], balanced=True), ready_style),
     "ready-artist": ("best-artworks", "best", PRESETS["best"], ready_artist),
 }
+
+# %% ../../nbs/apply/study.ipynb #fb319568
+def artist_table() -> Exhibit:
+    "Both presets beside the stacking paper's best sound ensemble, on the same test pictures."
+    ours, stacking = by_experiment(recorded("classifier")), by_experiment(recorded("stacking"))["main"]
+    runs = {f"{OURS} --preset {name}": (ours[f"artists-{name}"], OURS) for name in ("best", "fast")}
+    runs["The stacking paper's networks, by their mean probability"] = stacking, "Mean of probabilities"
+    lines = [
+        [name, percent(record["scores"][method]["accuracy"]), percent(record["scores"][method]["f1"]["value"])]
+        for name, (record, method) in runs.items()
+    ]
+    note = f"In percent, on {len(stacking['truth'])} test pictures with no near-duplicate in training; 95% intervals."
+    table = pd.DataFrame(lines, columns=["Method", "Accuracy", "Macro F1"])
+    return Exhibit("Naming the painter among fifty", table, ours["artists-best"].source, note)
+
+
+def style_table() -> Exhibit:
+    "Each method on both splits, and our gain over the logistic regression."
+    record = by_experiment(recorded("classifier"))["styles"]
+    table = {"Method": [*record["published"]["scores"], "Our gain over the regression"]}
+    for title, part in {"The published split": record["published"], "Unseen artists": record["unseen"]}.items():
+        over = gain(part["predictions"][OURS], part["predictions"][LINEAR], part["truth"])
+        table[title] = [*(percent(found["accuracy"]) for found in part["scores"].values()), over]
+    note = "Accuracy in percent, with 95% intervals. The sample is not comparable with the whole of WikiArt."
+    return Exhibit("Naming the style among 27", pd.DataFrame(table), record.source, note)
+
+# %% ../../nbs/apply/study.ipynb #4d684cfe
+def _sureness(name: str, answers: dict[str, Any], balanced: bool) -> list[str]:
+    table = pd.DataFrame({key: answers[key] for key in ("truth", "said", "sure")}).astype({"sure": bool})
+    weight = table.groupby("truth")["said"].transform("size") ** -float(balanced)
+    right, sure = table["said"] == table["truth"], table["sure"]
+    shares = (weight @ right / weight.sum(), weight @ sure / weight.sum(), weight @ (right & sure) / (weight @ sure))
+    return [name, f"{len(table):,}", *map(percent, shares)]
+
+
+def ready_table(label: str) -> Exhibit:
+    "How often a ready model's recipe is right, sure, and right when sure."
+    record = by_experiment(recorded("classifier"))[f"ready-{label}"]
+    if label == "style":
+        trial = record["trial"] | {"sure": np.equal(record["trial"]["doubt"], "")}
+        parts = {"WikiArt's test list, mostly by artists seen": trial, "By artists never seen": record.results}
+    else:
+        parts = {"Held out, with no near-duplicate in training": record.results}
+    lines = [_sureness(name, part, label == "style") for name, part in parts.items()]
+    table = pd.DataFrame(lines, columns=["Pictures", "Count", "Right", "Sure", "Right when sure"])
+    note = f"In percent, for the recipe fitted without them{'; every style counts equally' * (label == 'style')}."
+    return Exhibit(f"The ready {label} model", table, record.source, note)
