@@ -11,12 +11,12 @@ __all__ = ['ENAET', 'MIXMATCH', 'LABELS', 'PLAIN', 'AUGMENTED', 'PUBLISHED', 'Ki
            'leave_out', 'weight_grid', 'long_run', 'variation_figure', 'extremes_table', 'class_figures',
            'decoder_figure', 'heat_figure', 'trial_table', 'accuracy_figure', 'exhibits']
 
-# %% ../../nbs/papers/enaet.ipynb #c832a316
+# %% ../../nbs/papers/enaet.ipynb #a03b0570
 import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -224,7 +224,7 @@ def recoloured(pictures: Tensor, factors: Tensor) -> Tensor:
     inner.copy_(smooth.lerp_(inner, sharpness).clamp_(0, 1))
     return x
 
-# %% ../../nbs/papers/enaet.ipynb #08349029
+# %% ../../nbs/papers/enaet.ipynb #c566694f
 def draw(kind: Kind, count: int, device: torch.device) -> Tensor:
     "The targets of `count` random transformations."
     if kind == "projective":
@@ -245,9 +245,12 @@ def transformed(kind: Kind, pictures: Tensor, targets: Tensor) -> Tensor:
 
 def five_views(pictures: Tensor, kinds: Sequence[Kind] = tuple(KINDS)) -> tuple[list[Tensor], list[Tensor]]:
     "For each of `kinds`, a random view of each picture, and the targets."
+    step = max(1, 2**16 // pictures[0, 0].numel()) if pictures.is_cpu else len(pictures)  # what a CPU's cache holds
+    parts = pictures.contiguous().split(step)
     with torch.autocast(pictures.device.type, enabled=False):  # sixteen bits cannot hold a pixel's place
         targets = [draw(kind, len(pictures), pictures.device) for kind in kinds]
-        return [transformed(kind, pictures, target) for kind, target in zip(kinds, targets, strict=True)], targets
+        pairs = zip(kinds, targets, strict=True)
+        return [torch.cat(list(map(partial(transformed, k), parts, t.split(step)))) for k, t in pairs], targets
 
 # %% ../../nbs/papers/enaet.ipynb #116fc21d
 def jittered(pictures: Tensor) -> Tensor:
