@@ -41,7 +41,7 @@ from ..learn.ridge import fit_ridge
 from ..learn.siglip import LAYERS, PATCH, SIDE, SIGLIP, WIDTH, PictureTower, TextTower
 from ..storage import file_digest
 
-# %% ../../nbs/apply/classifier.ipynb #cc1c3543
+# %% ../../nbs/apply/classifier.ipynb #09b90ef0
 @dataclass(frozen=True)
 class Settings:
     "How a classifier is fitted."
@@ -51,6 +51,7 @@ class Settings:
     balanced: bool = False  # expect every class equally often
     penalties: tuple[float, ...] = (0.05, 0.5)
     components: int = 128  # whose products join the head's input; at most one for every 50 pictures
+    sure_accuracy: float = 0.9  # of the left-out answers that count as sure
     shard: int = 11_000  # the most rows in one solve
 
 
@@ -215,7 +216,7 @@ def _shards(lesson: Lesson, rows: Rows) -> list[Rows]:
     parts = deal(np.zeros(len(rows), np.int64), groups, [1] * -(-len(rows) // most), 0)
     return [part for part in parts if len(part)]
 
-# %% ../../nbs/apply/classifier.ipynb #5be4fb38
+# %% ../../nbs/apply/classifier.ipynb #772c9cd8
 def fit_classifier(lesson: Lesson, rows: Rows) -> tuple[Classifier, Tensor]:
     "A classifier of `rows`, and the probabilities that each of them gets when its group is left out."
     s, items, count = lesson.settings, lesson.items(rows), len(lesson.classes)
@@ -243,7 +244,7 @@ def fit_classifier(lesson: Lesson, rows: Rows) -> tuple[Classifier, Tensor]:
     head = blend.weighed(_opinions(heads, -constant * read.mean(0), sizes, constant)) + constant * bias
     left_out = (blend.weighed(opinions) + bias).softmax(1)
     confidence, said = left_out[fair].max(1)
-    limits = model.limits | {"probability": sure_threshold(confidence, said == labels[fair], weights)}
+    limits = model.limits | {"probability": sure_threshold(confidence, said == labels[fair], weights, s.sure_accuracy)}
     fitted = replace(model, head=_unpacked(*_packed(head)), words=blend.weights[-2] * words, limits=limits)
     return fitted, left_out[: len(rows)]
 

@@ -114,10 +114,10 @@ def style_collection() -> Collection:
     more["image"] = "../best-artworks/images/images/" + more["image"]
     return replace(wikiart, name="wikiart-and-more", table=pd.concat([wikiart.table, more], ignore_index=True))
 
-# %% ../../nbs/apply/study.ipynb #747fd5f9
+# %% ../../nbs/apply/study.ipynb #73c2e7e9
 def _shipped(run: Run[Settings], label: str, group: str | None) -> tuple[Classifier, dict[str, Any]]:
     with tempfile.TemporaryDirectory() as out:  # its report shows the pictures, which are not ours to ship
-        done = train(run.data, Path(out) / "model", label, group, balanced=run.settings.balanced)
+        done = train(run.data, Path(out) / "model", label, group, run.settings)
     done.model.save(RESOURCES / "models" / label)
     return done.model, done.record.results
 
@@ -169,12 +169,12 @@ def ready_artist(run: Run[Settings]) -> dict[str, Any]:
     right = _asked(model, lesson, np.flatnonzero(truth >= 0))["said"] == truth[truth >= 0]
     return results | {"sure_of_strangers": strangers, "right_on_whole_paintings": share(right)}
 
-# %% ../../nbs/apply/study.ipynb #381fd0df
+# %% ../../nbs/apply/study.ipynb #15767205
 EXPERIMENTS = {  # the data, the preset, its settings and the function
     "artists-best": ("best-artworks", "best", PRESETS["best"], artists),
     "artists-fast": ("best-artworks", "fast", PRESETS["fast"], artists),
     "styles": ("wikiart", "best", PRESETS["best"], styles),
-    "ready-style": (None, "best", replace(PRESETS["best"], balanced=True), ready_style),
+    "ready-style": (None, "best", Settings(worn=2000, balanced=True, sure_accuracy=0.85), ready_style),
     "ready-artist": ("best-artworks", "best", PRESETS["best"], ready_artist),
 }
 

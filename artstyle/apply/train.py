@@ -103,19 +103,20 @@ class Trained:
         "The estimate, in words."
         return summary(self.record)
 
-# %% ../../nbs/apply/train.ipynb #bf06dd32
+# %% ../../nbs/apply/train.ipynb #3eb98b5e
 def train(
     data: str | Path | Collection,
     out: str | Path,  # the model's folder
     label: str | None = None,  # the column to predict
     group: str | None = None,  # a column whose equal values are held out together
-    preset: str = "best",
+    preset: str | Settings = "best",
     balanced: bool = False,  # expect every class equally often, not in the data's proportions
     seed: int = 0,
     device: str | None = None,
 ) -> Trained:
     "Estimate how well a classifier does on held-out pictures, then fit it on all of `data`."
-    if preset not in PRESETS or seed < 0:
+    scale, settings = (preset, PRESETS.get(preset)) if isinstance(preset, str) else ("custom", preset)
+    if settings is None or seed < 0:
         raise InputError(f"choose a preset from {listing(PRESETS)}, and a seed of 0 or more")
     data, out = load_collection(data), Path(out).expanduser().absolute()
     column, group = _label(data, label), data.column(group) if group else None
@@ -123,10 +124,8 @@ def train(
         raise InputError(f"grouping by {group} would hold out whole classes; give --group another column, or none")
     check_replaceable(out)
     check_writable(out.parent)
-    run = Run(
-        data.labelled(column), replace(PRESETS[preset], balanced=balanced), preset, seed, pick_device(device), out
-    )
-    models = []
+    settings = replace(settings, balanced=balanced or settings.balanced)
+    run, models = Run(data.labelled(column), settings, scale, seed, pick_device(device), out), []
 
     def experiment(run: Run[Settings]) -> dict[str, Any]:
         lesson = _lesson(run, column, group)
