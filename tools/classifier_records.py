@@ -1,4 +1,4 @@
-"""Run the classifier's experiments by name. `ready-style` and `ready-artist` also rewrite the package's models."""
+"""Run the classifier's experiments by name. The last three also rewrite the package's ready models."""
 
 import sys
 from pathlib import Path

@@ -256,21 +256,20 @@ def _weighted(spread: Tensor, layers: int) -> Tensor:
     blocks = zip(spread.split(sizes), weights, strict=True)
     return torch.cat([(part + 0.1 * part.mean() + 1e-6) / weight**0.5 for part, weight in blocks])
 
-# %% ../../nbs/apply/classifier.ipynb #52ed85bb
+# %% ../../nbs/apply/classifier.ipynb #067ff8ed
 def _unfitted(lesson: Lesson, rows: Rows) -> Classifier:
     "A classifier with no head yet: the standardisation and the limits, from a sample of `rows`."
     s, tower, drawn = lesson.settings, lesson.descriptors.tower, np.random.default_rng(0).permutation(rows)[:6000]
-    sample, empty = lesson.read(viewed(drawn)), torch.zeros(0)
-    spread, mean = torch.std_mean(sample[:1500].float(), 0, correction=0)
-    spread = _weighted(spread, s.layers)
+    spread, mean = torch.std_mean(lesson.read(viewed(drawn[:1500]), Tensor.float), 0, correction=0)
+    spread, empty = _weighted(spread, s.layers), torch.zeros(0)
     seen = torch.from_numpy(np.sort(_marks(lesson.data.take(rows)["_digest"])))
     arrays = mean, spread, empty, empty, empty, lesson.texts[1], seen
     model = Classifier(lesson.label, lesson.classes, tower.identity, {}, *arrays)
-    moments = torch.cat([_moments(model.standardised(part)) for part in sample.split(128)])
+    moments = lesson.read(viewed(drawn), lambda descriptors: _moments(model.standardised(descriptors)))
     with seeded(0):
         count = min(s.components, len(drawn) // 50)
         basis = torch.svd_lowrank(moments, count)[2] if count else moments.new_zeros(moments.shape[1], 0)
-    strange = torch.cat([model.strangeness(part) for part in sample.split(128)]).quantile(0.99)
+    strange = lesson.read(viewed(drawn), model.strangeness).quantile(0.99)
     whole, few = Descriptors(lesson.data, tower), [(row, 0) for row in np.intersect1d(rows, lesson.gauge).tolist()]
     whole.prepare(few := few or [(int(drawn[0]), 0)])
     odds = artwork_odds(whole.stored(few), model.captions).quantile(0.05)

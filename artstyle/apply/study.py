@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['OURS', 'LINEAR', 'WORDS', 'MORE_PAINTERS', 'EXPERIMENTS', 'artists', 'styles', 'style_collection', 'ready_style',
-           'ready_artist', 'artist_table', 'style_table', 'ready_table']
+           'ready_artist', 'artist_threshold', 'artist_table', 'style_table', 'ready_table']
 
-# %% ../../nbs/apply/study.ipynb #9eb03eeb
+# %% ../../nbs/apply/study.ipynb #846f486d
 import re
 import tempfile
 from dataclasses import replace
@@ -27,7 +27,7 @@ from .train import train
 from ..data.collection import Collection, verified
 from ..data.datasets import load_collection
 from ..data.images import read_picture
-from ..data.splits import Rows, Split, groups_of
+from ..data.splits import Rows, Split, deal, groups_of
 from ..evaluate.comparisons import COMMONEST, gain, scored
 from ..evaluate.experiments import Run
 from ..evaluate.metrics import share
@@ -142,7 +142,7 @@ def _resaved(model: Classifier, paths: list[Path], device: torch.device, scale: 
             cv2.imwrite(str(copy), picture, [cv2.IMWRITE_JPEG_QUALITY, quality])
         return np.array([model.classes.index(answer["label"]) for answer in answers(copies, {"": model}, device)])
 
-# %% ../../nbs/apply/study.ipynb #38ffde39
+# %% ../../nbs/apply/study.ipynb #a54f20b2
 def ready_style(run: Run[Settings]) -> dict[str, Any]:
     "Make the ready `style`, calibrated for unseen artists and for equally many pictures of each style."
     data, tested = run.data, (run.data.table["split"] == "test").to_numpy()
@@ -155,27 +155,43 @@ def ready_style(run: Run[Settings]) -> dict[str, Any]:
         resaved[name] = _resaved(model, data.take(test[few.index]).paths, run.device, scale, quality)
     return _shipped(run, "style", "artist")[1] | {"trial": trial.to_dict("list"), "resaved": resaved}
 
+# %% ../../nbs/apply/study.ipynb #0f1e6288
+def _by_strangers(model: Classifier, wikiart: Collection) -> Rows:
+    "The rows whose painter shares no surname with any that `model` knows."
+    surnames = [*(name.split("_")[-1].lower() for name in model.classes), "kandinsky", "drer"]  # WikiArt's spellings
+    known = {word for name in surnames for word in re.split("[^a-z]", name)}
+    return np.flatnonzero([known.isdisjoint(name.split("-")) for name in wikiart["artist"]])
+
 
 def ready_artist(run: Run[Settings]) -> dict[str, Any]:
     "Make the ready `artist`, and ask it about WikiArt's paintings: by its fifty painters, and by others."
     model, results = _shipped(run, "artist", None)
-    other, surnames = verified(load_collection("wikiart")), {name.split("_")[-1].lower() for name in model.classes}
-    names = [re.split("[^a-z]", name) for name in [*surnames, "kandinsky", "drer"]]  # as WikiArt spells them
-    known = {word for words in names for word in words}
-    rows = np.flatnonzero([known.isdisjoint(name.split("-")) for name in other["artist"]])
-    lesson = Lesson(other, "style", groups_of(other), run.settings, run.device)
+    other = verified(load_collection("wikiart"))
+    lesson, rows = Lesson(other, "style", groups_of(other), run.settings, run.device), _by_strangers(model, other)
     strangers = share(_asked(model, lesson, rows)["doubt"] == "")
     truth = pd.Index([name.lower().replace("_", "-") for name in model.classes]).get_indexer(other["artist"])
     right = _asked(model, lesson, np.flatnonzero(truth >= 0))["said"] == truth[truth >= 0]
     return results | {"sure_of_strangers": strangers, "right_on_whole_paintings": share(right)}
 
-# %% ../../nbs/apply/study.ipynb #15767205
+# %% ../../nbs/apply/study.ipynb #566f3634
+def artist_threshold(run: Run[Settings]) -> dict[str, Any]:
+    "Raise the threshold of the ready `artist`, which `ready_artist` has made."
+    model = Classifier.load(folder := RESOURCES / "models" / "artist")
+    lesson = Lesson(run.data, "style", groups_of(run.data, "artist"), run.settings, run.device)
+    rows = _by_strangers(model, run.data)
+    valid, test = (rows[half] for half in deal(lesson.labels[rows], lesson.groups[rows], (1, 1), run.seed))
+    least = max(model.limits["probability"], float(_asked(model, lesson, valid)["confidence"].quantile(0.95)))
+    (model := replace(model, limits=model.limits | {"probability": least})).save(folder)
+    return {"threshold": least, "sure_of_strangers": share(_asked(model, lesson, test)["doubt"] == "")}
+
+# %% ../../nbs/apply/study.ipynb #1efcb615
 EXPERIMENTS = {  # the data, the preset, its settings and the function
     "artists-best": ("best-artworks", "best", PRESETS["best"], artists),
     "artists-fast": ("best-artworks", "fast", PRESETS["fast"], artists),
     "styles": ("wikiart", "best", PRESETS["best"], styles),
     "ready-style": (None, "best", Settings(worn=2000, balanced=True, sure_accuracy=0.85), ready_style),
     "ready-artist": ("best-artworks", "best", PRESETS["best"], ready_artist),
+    "artist-threshold": ("wikiart", "best", PRESETS["best"], artist_threshold),
 }
 
 # %% ../../nbs/apply/study.ipynb #fb319568
@@ -203,7 +219,7 @@ def style_table() -> Exhibit:
     note = "Accuracy in percent, with 95% intervals. The sample is not comparable with the whole of WikiArt."
     return Exhibit("Naming the style among 27", pd.DataFrame(table), record.source, note)
 
-# %% ../../nbs/apply/study.ipynb #4d684cfe
+# %% ../../nbs/apply/study.ipynb #65bb205f
 def _sureness(name: str, answers: dict[str, Any], balanced: bool) -> list[str]:
     table = pd.DataFrame({key: answers[key] for key in ("truth", "said", "sure")}).astype({"sure": bool})
     weight = table.groupby("truth")["said"].transform("size") ** -float(balanced)
@@ -214,12 +230,13 @@ def _sureness(name: str, answers: dict[str, Any], balanced: bool) -> list[str]:
 
 def ready_table(label: str) -> Exhibit:
     "How often a ready model's recipe is right, sure, and right when sure."
-    record = by_experiment(recorded("classifier"))[f"ready-{label}"]
+    record = (found := by_experiment(recorded("classifier")))[f"ready-{label}"]
     if label == "style":
         trial = record["trial"] | {"sure": np.equal(record["trial"]["doubt"], "")}
         parts = {"WikiArt's test list, mostly by artists seen": trial, "By artists never seen": record.results}
     else:
-        parts = {"Held out, with no near-duplicate in training": record.results}
+        sure = np.greater_equal(record["confidence"], found["artist-threshold"]["threshold"])
+        parts = {"Held out, with no near-duplicate in training": record.results | {"sure": sure}}
     lines = [_sureness(name, part, label == "style") for name, part in parts.items()]
     table = pd.DataFrame(lines, columns=["Pictures", "Count", "Right", "Sure", "Right when sure"])
     note = f"In percent, for the recipe fitted without them{'; every style counts equally' * (label == 'style')}."
