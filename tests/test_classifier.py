@@ -179,7 +179,8 @@ def test_the_ready_models_answer_and_doubt_what_is_no_artwork(cli, tmp_path):
         cv2.imwrite(str(tmp_path / f"{number}.png"), picture[..., ::-1])
     found = lines(cli("predict", tmp_path, "--json"))
     assert [line["model"] for line in found] == ["style", "artist"] * 6 and not any(line["sure"] for line in found)
-    assert "artist: Vincent_van_Gogh" in cli("predict", samples().paths[6]).stdout
+    assert "artist: Vincent_van_Gogh" in cli("predict", samples().paths[6], "--explain", "why").stdout
+    assert len(list((tmp_path / "why").iterdir())) == 2
     assert [len(load_model(name).classes) for name in ("style", "artist")] == [27, 50]
 
 

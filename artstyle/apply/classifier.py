@@ -276,14 +276,13 @@ def _unfitted(lesson: Lesson, rows: Rows) -> Classifier:
     limits = {"artwork": min(0, float(odds)), "strangeness": 1.25 * float(strange)}
     return replace(model, basis=_unpacked(*_packed(basis)), limits=limits)
 
-# %% ../../nbs/apply/classifier.ipynb #b56f7820
+# %% ../../nbs/apply/classifier.ipynb #b0853e6b
 def _evidence(model: Classifier, tower: PictureTower, picture: Picture, answer: int) -> Tensor:
     counted = torch.zeros(PATCHES, device=tower.device, requires_grad=True)
     with torch.enable_grad():
         layers = islice(tower.layers([picture]), len(model.mean) // PER_LAYER)
-        logits = (
-            model.inputs(torch.cat([summarised(layer, counted.softmax(0)) for layer in layers], 1).cpu()) @ model.head
-        )
+        found = torch.cat([summarised(layer, counted.softmax(0)) for layer in layers], 1).cpu()
+        logits = model.inputs(torch.cat([found, model.mean[None, found.shape[1] :]], 1)) @ model.head
         credit = torch.autograd.grad(logits[0, answer] - logits[logits > -500].mean(), counted)[0].cpu()
     credit = credit.view(1, SIDE // PATCH, -1)
     heat = F.avg_pool2d(credit - credit.median(), 3, 1, 1, count_include_pad=False)[0].relu()
