@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #fd775524
+# %% ../nbs/cli.ipynb #b71fe563
 import argparse
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -139,6 +139,60 @@ def _add_predict(command: argparse.ArgumentParser) -> None:
     _add_device(command)
     command.set_defaults(run=_predict)
 
+# %% ../nbs/cli.ipynb #4978bff5
+def _index(args: argparse.Namespace) -> int:
+    from artstyle.apply.indexing import index
+
+    done = index(args.data, args.out)
+    _show(f"{args.out}: {done.works:,} works; {done.computed:,} pictures computed, {len(done.removed):,} works removed")
+    return int(bool(done.unreadable))
+
+
+def _identify(args: argparse.Namespace) -> int:
+    from artstyle.apply.recognizer import identify, spoken
+
+    failed = False
+    for answer in identify(args.index, args.paths):
+        words = f"cannot be read: {answer['error']}" if "error" in answer else spoken(answer)
+        _show(json.dumps(answer) if args.json else f"{answer['image']}: {words}")
+        failed |= "error" in answer
+    return int(failed)
+
+
+def _similar(args: argparse.Namespace) -> int:
+    from artstyle.apply.recognizer import called, similar
+
+    for line in similar(args.index, args.path, args.count):
+        _show(json.dumps(line) if args.json else f"{line['similarity']:.2f}  {line['id']}: {called(line['work'])}")
+    return 0
+
+
+def _serve(args: argparse.Namespace) -> int:
+    from artstyle.apply.guide import serve
+
+    serve(args.index, args.port, args.host)
+    return 0
+
+# %% ../nbs/cli.ipynb #b3b7dd63
+def _add_guide(add_command: Callable[..., argparse.ArgumentParser]) -> None:
+    index = add_command("index", help="index a catalogue, or update its index")
+    index.add_argument("data", metavar="DATA", help=f"{_DATA}; with the columns id, image and any others")
+    index.add_argument("--out", required=True, metavar="INDEX", help="the index's folder")
+    index.set_defaults(run=_index)
+    identify = add_command("identify", help="which work does this photo show?")
+    similar = add_command("similar", help="list the works nearest in look")
+    serve = add_command("serve", help="serve the museum guide")
+    for command, run in ((identify, _identify), (similar, _similar), (serve, _serve)):
+        command.add_argument("index", metavar="INDEX", help="an index's folder, or samples")
+        command.set_defaults(run=run)
+    identify.add_argument("paths", nargs="+", metavar="PATH", help="a photo, or a folder to search")
+    similar.add_argument("path", metavar="PATH", help="a picture")
+    similar.add_argument("--count", type=int, default=5, metavar="N", help="works to list (default: 5)")
+    for command in (identify, similar):
+        command.add_argument("--json", action="store_true", help="print a line of JSON for each answer")
+    serve.add_argument("--port", type=int, default=8000, metavar="N", help="(default: 8000)")
+    serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: %(default)s)")
+
 # %% ../nbs/cli.ipynb #002649c0
 def _download(args: argparse.Namespace) -> int:
     from artstyle.data.download import MET_API, download
@@ -172,7 +226,7 @@ def _add_cache(command: argparse.ArgumentParser) -> None:
     command.add_argument("--clear", action="store_true", help="delete cached features, checkpoints and the studio")
     command.set_defaults(run=_cache)
 
-# %% ../nbs/cli.ipynb #47e4071e
+# %% ../nbs/cli.ipynb #5ca944f1
 def _parser() -> _Parser:
     parser = _Parser(prog="artstyle", description="Recognise paintings, and rerun the papers on it.")
     parser.add_argument("--version", action="version", version=artstyle.__version__)
@@ -181,6 +235,7 @@ def _parser() -> _Parser:
     _add_train(commands.add_parser("train", help="train a classifier, and report how good it is"))
     _add_evaluate(commands.add_parser("evaluate", help="score a model on other pictures"))
     _add_predict(commands.add_parser("predict", help="classify pictures"))
+    _add_guide(commands.add_parser)
     _add_download(commands.add_parser("download", help="get a public data set"))
     _add_cache(commands.add_parser("cache", help="show the cache's place and size, or clear it"))
     return parser

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['READY', 'Loader', 'Answer', 'load_model', 'answers', 'predict', 'in_words', 'tabled']
 
-# %% ../../nbs/apply/predict.ipynb #5e22c761
+# %% ../../nbs/apply/predict.ipynb #f05058ed
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import islice
@@ -17,7 +17,7 @@ import torch
 
 from .classifier import KIND, Classifier
 from .judges import Batch, Judge, PaperJudge, Words
-from ..data.images import Picture, in_threads, picture_files, read_picture
+from ..data.images import Paths, files_at, in_threads, picture_or_error, read_picture
 from ..data.sheets import write_sheet
 from ..devices import pick_device
 from ..errors import InputError, UnreadablePicture
@@ -43,15 +43,8 @@ def load_model(model: str | Path | Judge, device: str | None = None, loader: Loa
         raise InputError(f"{folder} holds a {kind} model; pass loader=artstyle.reproduction.load_paper_model")
     return PaperJudge(loader(folder, device))
 
-# %% ../../nbs/apply/predict.ipynb #082f9669
+# %% ../../nbs/apply/predict.ipynb #863705f8
 Answer: TypeAlias = dict[str, Any]
-
-
-def _read(path: Path) -> Picture | UnreadablePicture:
-    try:
-        return read_picture(path, SIDE, square=True)
-    except UnreadablePicture as error:
-        return error
 
 
 def _answer(classes: Sequence[str], probabilities: torch.Tensor, doubt: str) -> Answer:
@@ -60,14 +53,14 @@ def _answer(classes: Sequence[str], probabilities: torch.Tensor, doubt: str) -> 
     top = [{"label": classes[place], "probability": round(share, 4)} for place, share in best]
     return {**top[0], "sure": not doubt, **({"doubt": doubt} if doubt else {}), "top": top}
 
-# %% ../../nbs/apply/predict.ipynb #266d0625
+# %% ../../nbs/apply/predict.ipynb #013230db
 def answers(
     paths: Iterable[Path], judges: Mapping[str, Judge], device: torch.device, explain: Path | None = None
 ) -> Iterator[Answer]:
     "Each judge's answer for each of `paths`, in order. Only a batch of pictures is held at a time."
     tower, pending = cache(partial(PictureTower, device)), iter(paths)
     while some := list(islice(pending, 16 if device.type == "cpu" else 64)):
-        found = list(zip(some, in_threads(_read, some), strict=True))
+        found = list(zip(some, in_threads(partial(picture_or_error, size=SIDE, square=True), some), strict=True))
         readable = [(path, picture) for path, picture in found if not isinstance(picture, UnreadablePicture)]
         batch = Batch([path for path, _ in readable], [picture for _, picture in readable], tower)
         verdicts = {name: zip(*judge.judge(batch), strict=True) for name, judge in judges.items() if readable}
@@ -82,7 +75,7 @@ def answers(
                     answer["explanation"] = str(_draw(path, heat, answer, explain))
                 yield answer
 
-# %% ../../nbs/apply/predict.ipynb #e61d45f7
+# %% ../../nbs/apply/predict.ipynb #0512f1a9
 def _draw(path: Path, heat: torch.Tensor, answer: Answer, folder: Path) -> Path:
     from artstyle.evaluate import plots  # slow to import, and seldom wanted
 
@@ -93,14 +86,9 @@ def _draw(path: Path, heat: torch.Tensor, answer: Answer, folder: Path) -> Path:
         draft.write_bytes(drawing.data)
     return target
 
-
-def _files(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        yield from sorted(picture_files(path)) if path.is_dir() else [path]
-
-# %% ../../nbs/apply/predict.ipynb #01777f27
+# %% ../../nbs/apply/predict.ipynb #17e3a45b
 def predict(
-    paths: str | Path | Iterable[str | Path],  # files, and folders to search
+    paths: Paths,  # files, and folders to search
     model: str | Path | Judge | None = None,  # by default, both ready models
     labels: str | Sequence[str] | None = None,  # your own words to choose among, in place of a model
     explain: str | Path | None = None,  # a folder for pictures of what drove each answer
@@ -108,9 +96,7 @@ def predict(
     loader: Loader | None = None,
 ) -> Iterator[Answer]:
     "An answer for each picture and model. Unusable input is refused at once; the pictures are read as you iterate."
-    places = [Path(path).expanduser() for path in ([paths] if isinstance(paths, str | Path) else paths)]
-    if not any(any(picture_files(place)) if place.is_dir() else place.exists() for place in places):
-        raise InputError(f"there is no picture at {places[0] if places else 'no path'}; give files or folders")
+    files = files_at(paths)
     if labels is not None and model is not None:
         raise InputError("labels are chosen among with no model; give labels or a model, not both")
     hardware, judges = pick_device(device), dict[str, Judge]()
@@ -122,7 +108,7 @@ def predict(
         if not all(isinstance(judge, Classifier) for judge in judges.values()):
             raise InputError("only ready models and those from `train` explain their answers; leave out --explain")
         check_writable(folder)
-    return answers(_files(places), judges, hardware, folder)
+    return answers(files, judges, hardware, folder)
 
 # %% ../../nbs/apply/predict.ipynb #60c7ae9e
 def in_words(answer: Answer) -> str:
