@@ -10,8 +10,8 @@ run: $(READY)  ## Rerun every paper on the generated studio, and print the repor
 
 test: lint types sync test-notebooks test-package  ## Every quick check
 
-test-slow: $(READY)  ## Install the wheel elsewhere, and render the site
-	$(BIN)/pytest -m slow
+test-slow: $(READY)  ## Install the wheel elsewhere, try the guide in a browser, and render the site
+	tools/with_chromium.sh $(BIN)/pytest -m slow
 
 gpu: $(READY)  ## The tests that need a GPU, and the timing of EnAET's views on it; offline
 	$(BIN)/pytest -m gpu
