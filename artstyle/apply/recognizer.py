@@ -99,7 +99,7 @@ def _named(index: Index, found: list[Sighting]) -> list[dict[str, Any]]:
         for each in sorted(places, key=lambda each: float(np.linalg.norm(each.outline.mean(0) - 0.5)))
     ]
 
-# %% ../../nbs/apply/recognizer.ipynb #0c8a2663
+# %% ../../nbs/apply/recognizer.ipynb #d320205b
 SHAKEN = 0.6  # the steepness of fine detail over that of coarse, below which a photo is blurred
 
 
@@ -118,9 +118,9 @@ def _hint(photo: Picture, found: list[Sighting]) -> str | None:
         return "It is too dark. Find more light, and try again."
     if np.quantile(small, 0.1) > 235:
         return "It is too bright. Turn away from the light, and try again."
-    if coarse.max() < 1:
+    if small.std((0, 1)).max() < 5:
         return "There is nothing to see. Point the camera at the work, and try again."
-    if (fine < SHAKEN * coarse).any() or fine.min() < 0.15 * fine.max():
+    if coarse.max() < 1 or (fine < SHAKEN * coarse).any() or fine.min() < 0.25 * fine.max():
         return "The photo is blurred. Hold still, and try again."
     if best is None or best.comparison.agreement < HINT:
         return None
