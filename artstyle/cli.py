@@ -193,19 +193,39 @@ def _add_guide(add_command: Callable[..., argparse.ArgumentParser]) -> None:
     serve.add_argument("--port", type=int, default=8000, metavar="N", help="(default: 8000)")
     serve.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: %(default)s)")
 
-# %% ../nbs/cli.ipynb #002649c0
+# %% ../nbs/cli.ipynb #7d6f0de5
+def _check(args: argparse.Namespace) -> int:
+    from artstyle.data.check import check, findings_in_words
+
+    found = check(args.data, args.label)
+    _show(json.dumps(found) if args.json else findings_in_words(found))
+    return int(bool(found["missing"] or found["unreadable"]))
+
+
+def _add_check(command: argparse.ArgumentParser) -> None:
+    command.add_argument("data", metavar="DATA", help=_DATA)
+    command.add_argument(
+        "--label", metavar="COLUMN", help="the classes (default: the folders, or label, style or artist)"
+    )
+    command.add_argument("--json", action="store_true", help="print one line of JSON")
+    command.set_defaults(run=_check)
+
+# %% ../nbs/cli.ipynb #0dc0908d
 def _download(args: argparse.Namespace) -> int:
-    from artstyle.data.download import MET_API, download
+    from artstyle.data.download import download
+    from artstyle.data.met import MET_API
 
     done = download(args.name, args.out, args.api or MET_API)
     print(done.folder)
     retry = f"; {len(done.failed)} failed, which a rerun tries again" * bool(done.failed)
-    print(f"{len(done.works)} works; {len(done.skipped)} skipped{retry} (see skipped.csv)", file=sys.stderr)
+    if done.works:
+        print(f"{len(done.works)} works; {len(done.skipped)} skipped{retry} (see skipped.csv)", file=sys.stderr)
     return int(bool(done.failed))
 
 
 def _add_download(command: argparse.ArgumentParser) -> None:
-    command.add_argument("name", metavar="NAME", help="met: highlights of the Metropolitan Museum of Art")
+    names = "met, best-artworks, wikiart, wikiart-hf, wikiart-artgan, pandora18k or multitask100k"
+    command.add_argument("name", metavar="NAME", help=names)
     command.add_argument("--out", metavar="DIR", help="the folder to fill (default: NAME under ARTSTYLE_DATA, or here)")
     command.add_argument("--api", metavar="URL", help="another address for the Met's Collection API")
     command.set_defaults(run=_download)
@@ -226,7 +246,7 @@ def _add_cache(command: argparse.ArgumentParser) -> None:
     command.add_argument("--clear", action="store_true", help="delete cached features, checkpoints and the studio")
     command.set_defaults(run=_cache)
 
-# %% ../nbs/cli.ipynb #5ca944f1
+# %% ../nbs/cli.ipynb #2ff22153
 def _parser() -> _Parser:
     parser = _Parser(prog="artstyle", description="Recognise paintings, and rerun the papers on it.")
     parser.add_argument("--version", action="version", version=artstyle.__version__)
@@ -236,6 +256,7 @@ def _parser() -> _Parser:
     _add_evaluate(commands.add_parser("evaluate", help="score a model on other pictures"))
     _add_predict(commands.add_parser("predict", help="classify pictures"))
     _add_guide(commands.add_parser)
+    _add_check(commands.add_parser("check", help="say what is missing, unreadable, duplicated or in conflict"))
     _add_download(commands.add_parser("download", help="get a public data set"))
     _add_cache(commands.add_parser("cache", help="show the cache's place and size, or clear it"))
     return parser

@@ -79,7 +79,7 @@ def crowd(folder: Path, photos: dict[Path, str]) -> dict[str, float]:
 
 
 def at_size(works: Collection, photos: dict[Path, str]) -> dict[str, Any]:
-    folder = cache_folder("features") / f"benchmark-index-{len(works)}"
+    folder = cache_folder("indexes") / f"benchmark-{len(works)}"
     index(works, folder)
     index(works.take(np.arange(len(works) - 1)), folder)
     update, opened = timed(index, works, folder)[0], Index.open(folder)

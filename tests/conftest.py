@@ -1,15 +1,17 @@
+import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from artstyle.cli import main
-from artstyle.data.datasets import load_collection
+from artstyle.data.datasets import load_collection, samples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -81,3 +83,17 @@ def browser():
     quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    """Four samples in two shards, laid out as Hugging Face's WikiArt is."""
+    (folder := tmp_path / "shards" / "data").mkdir(parents=True)
+    names = {"artist": ["Unknown Artist", "monet"], "genre": ["landscape"], "style": ["Baroque", "Cubism"]}
+    about = {"huggan--wikiart": {"features": {column: {"names": values} for column, values in names.items()}}}
+    (folder.parent / "dataset_infos.json").write_text(json.dumps(about))
+    for shard in range(2):
+        images = [{"bytes": path.read_bytes(), "path": None} for path in samples().paths[2 * shard : 2 * shard + 2]]
+        table = pd.DataFrame({"image": images, "artist": shard, "genre": 0, "style": [0, 1]})
+        table.to_parquet(folder / f"train-0000{shard}-of-00002.parquet")
+    return folder.parent

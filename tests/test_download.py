@@ -1,172 +1,126 @@
-"""`download met`, against a local server that misbehaves as the Met's is reported to."""
+"""`download`, with each publisher's real client, against a local server."""
 
+import hashlib
+import io
 import json
+import os
+import subprocess
+import sys
 import threading
-import time
-from functools import partial
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from itertools import pairwise
-from urllib.parse import parse_qsl, urlsplit
+import zipfile
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from kagglesdk import kaggle_env
 
-from artstyle.data import download as module
-from artstyle.data.collection import verified
 from artstyle.data.datasets import load_collection, samples
-from artstyle.data.download import download
-from artstyle.data.sheets import read_sheet, write_sheet
-from artstyle.errors import InputError
+from artstyle.data.download import SOURCES
 
-PAGE = ("text/html", b"<html>Request unsuccessful</html>")
-PICTURE = samples().paths[0].read_bytes()
-WORKS = {
-    1: {},
-    2: {"title": '=Dürer, "after"\nsecond line', "artistPrefix": "Workshop of"},
-    3: {},
-    4: {"department": "The American Wing", "classification": ""},
-    5: {"primaryImageSmall": ""},
-    6: {"isPublicDomain": False},
-    7: {"isHighlight": False},
-    8: {"department": "Asian Art"},
-}
-LISTED = {("11", "Paintings"): [1, 2, 3, 5, 6, 7, 8, 9], ("1", "Paintings"): [4], ("1", "Drawings"): [4]}
+PICTURE, COMMIT = samples().paths[0].read_bytes(), "a" * 40
+PANDORA = {"Pandora_18k/01_Byzantin_Iconography/a/1.jpg": PICTURE, "Pandora_18k/18_PopArt/b/1.jpg": PICTURE}
 
 
-class Museum(BaseHTTPRequestHandler):
-    def answer(self, path, query):
-        if faults := self.server.faults.get(path):
-            return faults.pop(0)
-        if path == "/v1.1/search":
-            assert query["isHighlight"] == query["hasImages"] == "true" and int(query["limit"]) <= 500
-            ids = LISTED.get((query["departmentId"], query["medium"]), [])
-            page = ids[int(query["offset"]) :][:3]  # fewer than were asked for
-            return 200, "application/json", json.dumps({"total": len(ids), "objectIDs": page or None}).encode()
-        if path.startswith("/pictures/"):
-            return 200, "image/jpeg", PICTURE
-        if path.startswith("/v1/objects/") and (number := int(path.split("/")[-1])) in WORKS:
-            work = {
-                "isHighlight": True,
-                "isPublicDomain": True,
-                "primaryImageSmall": f"{self.server.api}/pictures/{number}",
-                "department": "European Paintings",
-                "classification": "Paintings",
-                "objectName": "Painting",
-                "title": "Landscape",
-                "artistDisplayName": "Rembrandt",
-            }
-            return 200, "application/json", json.dumps(work | WORKS[number]).encode()
-        return (410 if path == "/v1/search" else 404), "application/json", b'{"message": "no"}'
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+class Publisher(BaseHTTPRequestHandler):
+    """Serves `server.files` by the end of their path. The first answer for one in `server.cut` stops half way."""
 
     def do_GET(self):
-        url = urlsplit(self.path)
-        self.server.log.append((url.path, time.monotonic()))
-        status, kind, body = self.answer(url.path, dict(parse_qsl(url.query)))
-        self.send_response(status)
-        self.send_header("Content-Type", kind)
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        name = next((name for name in self.server.files if self.path.split("?")[0].endswith(name)), None)
+        content = self.server.files.get(name, b"{}")
+        start = int(self.headers.get("Range", "bytes=0-")[6:].split("-")[0])
+        self.server.starts.append(start)
+        self.send_response(403 if name is None else 206 if start else 200)
+        kind = "application/json" if content[:1] in b"{[" else "application/zip"
+        headers = {"Content-Length": len(content) - start, "Accept-Ranges": "bytes", "Content-Type": kind}
+        headers |= {"ETag": hashlib.sha1(content).hexdigest(), "X-Repo-Commit": COMMIT}
+        headers |= {"Content-Range": f"bytes {start}-{len(content) - 1}/{len(content)}"} if start else {}
+        for key, value in headers.items():
+            self.send_header(key, value)
         self.end_headers()
-        self.wfile.write(body)
+        if self.command != "HEAD":
+            self.wfile.write(content[start : len(content) // 2 if name in self.server.cut else None])
+            self.server.cut.discard(name)
+
+    do_HEAD = do_POST = do_GET
 
     def log_message(self, *_):
         pass
 
 
 @pytest.fixture
-def museum():
-    with HTTPServer(("127.0.0.1", 0), Museum) as server:
-        server.api, server.log, server.faults = f"http://127.0.0.1:{server.server_port}", [], {}
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+def publisher(monkeypatch, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as server:
+        server.files, server.cut, server.starts, server.url = {}, set(), [], f"http://127.0.0.1:{server.server_port}"
+        for name, source in SOURCES.items():
+            monkeypatch.setitem(SOURCES, name, replace(source, gigabytes=0.001, pictures=2))
+        monkeypatch.setitem(SOURCES, "pandora18k", replace(SOURCES["pandora18k"], address=f"{server.url}/p.zip"))
+        monkeypatch.setattr(kaggle_env, "_env_to_endpoint", dict.fromkeys(kaggle_env.KaggleEnv, server.url))
+        monkeypatch.setenv("KAGGLE_CONFIG_DIR", str(tmp_path / "no-credentials"))
+        monkeypatch.delenv("KAGGLE_API_TOKEN", raising=False)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
 
 
-@pytest.fixture
-def fetch(museum, tmp_path):
-    return partial(download, "met", tmp_path / "met", museum.api, pause=0.0001)
+def test_a_zip_resumes_and_stays_in_its_folder(cli, publisher, tmp_path):
+    publisher.files["p.zip"] = archive = zipped(PANDORA | {"../../escaped.txt": b"x"})
+    (tmp_path / "pandora18k.partial").mkdir()
+    (tmp_path / "pandora18k.partial" / "archive.zip").write_bytes(archive[:1000])
+    done = cli("download", "pandora18k")
+    assert (done.returncode, done.stdout.strip(), publisher.starts) == (0, str(tmp_path / "pandora18k"), [1000])
+    assert "Terms" in done.stderr.splitlines()[0] and [path.name for path in tmp_path.iterdir()] == ["pandora18k"]
+    assert len(load_collection(tmp_path / "pandora18k")) == 2
+    assert cli("download", "pandora18k").returncode == 0 and len(publisher.starts) == 1
 
 
-def asked(museum):
-    return [path for path, _ in museum.log if path != "/v1.1/search"]
+@pytest.mark.parametrize(
+    "wrong", [b"<html>Moved</html>", zipped(PANDORA).replace(PICTURE[900:999], bytes(99)), zipped({"a.jpg": PICTURE})],
+    ids=["a page", "damaged", "another set"],
+)  # fmt: skip
+def test_what_is_not_the_data_set_never_takes_its_name(cli, publisher, tmp_path, wrong):
+    publisher.files["p.zip"] = wrong
+    assert cli("download", "pandora18k").returncode == 2 and not (tmp_path / "pandora18k").exists()
 
 
-def test_every_page_is_read_and_every_skipped_work_recorded(fetch, museum):
-    done = fetch(pause=0.01)
-    data = verified(load_collection(done.folder))
-    assert sorted(data["id"]) == ["1", "2", "3", "4"]
-    assert data.table.set_index("id").loc["2", ["title", "artist"]].tolist() == [
-        WORKS[2]["title"],
-        "Workshop of Rembrandt",
-    ]
-    assert "\"'=Dürer" in (done.folder / "catalogue.csv").read_text("utf-8-sig")
-    assert dict(read_sheet(done.folder / "skipped.csv", "id").to_numpy()) == {
-        "5": "has no image",
-        "6": "not in the public domain",
-        "7": "not a highlight",
-        "8": "in another department",
-        "9": "withdrawn from the API",
+def test_kaggle_gives_the_steps_to_log_in_and_resumes(cli, publisher, tmp_path):
+    refused = cli("download", "best-artworks")
+    assert refused.returncode == 2 and "KAGGLE_API_TOKEN" in refused.stderr.splitlines()[-1]
+    files = {"artists.csv": b"name", **{f"images/images/{a}/{a}_1.jpg": PICTURE + bytes(2**21) for a in "AB"}}
+    publisher.files |= {"GetDataset": b'{"currentVersionNumber": 1}', "DownloadDataset": zipped(files)}
+    publisher.cut.add("DownloadDataset")
+    assert cli("download", "best-artworks").returncode == 2
+    done = cli("download", "best-artworks")
+    assert (done.returncode, done.stdout.strip()) == (0, str(tmp_path / "best-artworks")) and publisher.starts[-1] > 0
+    assert load_collection(tmp_path / "best-artworks")["artist"] == ["A", "B"]
+
+
+def test_hugging_face(publisher, parquet, tmp_path):
+    files = {path.relative_to(parquet).as_posix(): path.read_bytes() for path in parquet.rglob("*.*")}
+    about = {"id": "huggan/wikiart", "sha": COMMIT, "siblings": [{"rfilename": name} for name in files]}
+    tree = [{"type": "file", "path": n, "size": len(c), "oid": hashlib.sha1(c).hexdigest()} for n, c in files.items()]
+    publisher.files |= files | {
+        "revision/main": json.dumps(about).encode(),
+        f"tree/{COMMIT}": json.dumps(tree).encode(),
     }
-    assert len(asked(museum)) == len(set(asked(museum)))
-    assert min(later - earlier for (_, earlier), (_, later) in pairwise(museum.log)) >= 0.01
+    program = (
+        "from dataclasses import replace; from artstyle.data.download import *; "
+        "SOURCES['wikiart-hf'] = replace(SOURCES['wikiart-hf'], gigabytes=0, pictures=4); download('wikiart-hf', 'got')"
+    )  # the client reads its address when it is imported
+    environment = os.environ | {"HF_ENDPOINT": publisher.url, "HF_HOME": str(tmp_path / "hub"), "HF_TOKEN": ""}
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, check=True)
+    assert load_collection(tmp_path / "got").table.equals(load_collection(parquet).table)
 
 
-def test_a_block_is_waited_out_for_longer_each_time(fetch, museum):
-    museum.faults["/v1/objects/2"] = [(403, *PAGE)] * 3
-    assert len(fetch(pause=0.001).works) == 4
-    times = [moment for path, moment in museum.log if path == "/v1/objects/2"]
-    assert all(b - a >= wait for (a, b), wait in zip(pairwise(times), (0.06, 0.12, 0.24), strict=True))
-
-
-def test_a_lasting_block_ends_the_run_and_the_next_resumes(fetch, museum, tmp_path):
-    museum.faults["/v1/objects/3"] = [(403, *PAGE)] * 6
-    with pytest.raises(InputError, match=r"status 403.*resume"):
-        fetch()
-    assert sorted(load_collection(tmp_path / "met")["id"]) == ["1", "2", "4"]
-    museum.log.clear()
-    assert len(fetch().works) == 4
-    assert not {"/v1/objects/1", "/pictures/1", "/v1/objects/4"} & set(asked(museum))
-
-
-@pytest.mark.parametrize("fault", [(200, *PAGE), (404, *PAGE), (200, "image/jpeg", PICTURE[:9000])])
-def test_what_is_no_picture_is_not_saved_and_is_tried_again(fetch, museum, fault):
-    museum.faults["/pictures/1"] = [fault]
-    done = fetch()
-    assert list(done.failed) == ["1"] and not (done.folder / "catalogue" / "1.jpg").exists()
-    assert "no whole picture" in (done.folder / "skipped.csv").read_text("utf-8-sig")
-    museum.log.clear()
-    assert not fetch().failed
-    assert asked(museum) == ["/v1/objects/1", "/pictures/1"]
-
-
-def test_a_passing_server_error_is_tried_again_at_once(fetch, museum):
-    museum.faults["/v1.1/search"] = [(502, *PAGE)]
-    assert len(fetch().works) == 4
-
-
-def test_a_retired_search_is_an_error_and_no_empty_catalogue(fetch, museum, tmp_path):
-    museum.faults["/v1.1/search"] = [(410, "application/json", b"{}")]
-    with pytest.raises(InputError, match="status 410"):
-        fetch()
-    assert not (tmp_path / "met" / "catalogue.csv").exists()
-
-
-def test_a_rerun_keeps_the_users_edits_and_replaces_a_lost_picture(fetch):
-    catalogue = fetch().folder / "catalogue.csv"
-    write_sheet(edited := read_sheet(catalogue).assign(room="007"), catalogue)
-    (catalogue.parent / "catalogue" / "1.jpg").unlink()
-    fetch()
-    assert read_sheet(catalogue).equals(edited)
-    assert (catalogue.parent / "catalogue" / "1.jpg").read_bytes() == PICTURE
-
-
-def test_the_command(cli, museum, tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "download", partial(download, pause=0.0001))
-    monkeypatch.setenv("ARTSTYLE_DATA", str(tmp_path / "sets"))
-    museum.faults["/pictures/1"] = [(404, *PAGE)]
-    first, second = (cli("download", "met", "--api", museum.api) for _ in range(2))
-    assert (first.returncode, second.returncode, second.stdout.strip()) == (1, 0, str(tmp_path / "sets" / "met"))
-    assert len(load_collection("met")) == 4
-
-    (tmp_path / "catalogue.csv").write_text("mine")
-    for words, cause in [(["louvre"], "choose from met"), (["met", "--out", tmp_path], "empty folder")]:
-        refused = cli("download", *words, "--api", museum.api)
-        assert refused.returncode == 2 and cause in refused.stderr
-    assert (tmp_path / "catalogue.csv").read_text() == "mine"
+def test_what_needs_a_browser_or_more_room_is_said_at_once(cli, publisher, monkeypatch, tmp_path):
+    done = cli("download", "multitask100k")
+    assert done.returncode == 2 and "groundtruth_multiloss" in done.stderr and not list(tmp_path.iterdir())
+    monkeypatch.setitem(SOURCES, "wikiart", replace(SOURCES["wikiart"], gigabytes=1e9))
+    assert "GB free" in cli("download", "wikiart").stderr and not publisher.starts

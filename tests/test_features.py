@@ -46,4 +46,4 @@ def test_an_entry_cut_short_is_computed_again(empty_cache, encoder, kept):
     whole = features[[(0, 0)]]
     (entry,) = empty_cache.rglob("*.npy")
     entry.write_bytes(entry.read_bytes()[:kept])
-    assert torch.equal(features[[(0, 0)]], whole)
+    assert torch.equal(Features(verified(samples()), encoder)[[(0, 0)]], whole)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Indexed', 'index']
 
-# %% ../../nbs/apply/indexing.ipynb #62ce8142
+# %% ../../nbs/apply/indexing.ipynb #e6757c8f
 import json
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -35,9 +35,9 @@ from ..errors import InputError, UnreadablePicture, listing
 from ..learn.keypoints import keypoints, resized
 from ..learn.lookup import Arrays, inverted, stored
 from ..progress import bar, say
-from ..storage import check_writable, digest, file_digest, written_whole
+from ..storage import check_writable, digest, file_digest, file_stamp, written_whole
 
-# %% ../../nbs/apply/indexing.ipynb #aadc201d
+# %% ../../nbs/apply/indexing.ipynb #def71a9b
 def _works(data: Collection) -> tuple[list[str], dict[str, dict[str, str]]]:
     "Each row's id, and each id's work."
     table = data.table[data.columns]
@@ -56,16 +56,9 @@ def _works(data: Collection) -> tuple[list[str], dict[str, dict[str, str]]]:
                     f"give them two ids, or one {column}"
                 )
             work[column] = work.get(column) or cell
-    if repeated := table["id"][table["id"].duplicated()].unique().tolist():
-        say(f"{data.name}: taken as several pictures of one work each: {listing(repeated, 10)}")
     return list(table["id"]), works
 
-# %% ../../nbs/apply/indexing.ipynb #e260e0b7
-def _stamp(path: Path) -> str:
-    status = path.stat()
-    return digest(str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-
-
+# %% ../../nbs/apply/indexing.ipynb #5176a7b8
 def _kept(folder: Path, name: str) -> Arrays | None:
     "A picture's arrays, without its JPEG, if they are there and whole."
     try:
@@ -102,7 +95,7 @@ def _compute(folder: Path, wanted: dict[str, Path]) -> dict[str, str]:
             progress.update(len(some))
     return failed
 
-# %% ../../nbs/apply/indexing.ipynb #0311f648
+# %% ../../nbs/apply/indexing.ipynb #5eca4366
 @dataclass(frozen=True)
 class Indexed:
     "What `index` did."
@@ -120,7 +113,7 @@ def _update(data: Collection, ids: list[str], works: dict[str, dict[str, str]], 
     for row, path in enumerate(data.paths):
         try:
             pictures[row] = {
-                "stamp": (stamp := _stamp(path)),
+                "stamp": (stamp := file_stamp(path)),
                 "name": known.get(stamp) or digest(made, file_digest(path)),
             }
         except OSError as error:

@@ -144,13 +144,13 @@ def answer_from(index: Index, photo: Picture, found: list[Sighting]) -> dict[str
     status = "match" if works else "unsure" if hint else "none"
     return {"status": status, **first, "same_as": works[0]["same_as"] if works else [], "hint": hint, "works": works}
 
-# %% ../../nbs/apply/recognizer.ipynb #ccb64e42
+# %% ../../nbs/apply/recognizer.ipynb #f692e7d0
 def open_index(source: str | Path | Index) -> Index:
     "The index in a folder. `samples` is one of the sample paintings, which is built in the cache."
     if source == "samples":
         from artstyle.apply.indexing import index  # slow to import, and seldom wanted
 
-        index(source, source := cache_folder("features") / "samples-index")
+        index(source, source := cache_folder("indexes") / "samples")
     return source if isinstance(source, Index) else Index.open(source)
 
 

@@ -30,18 +30,24 @@ def sketch(picture: Picture) -> NDArray[np.float32]:
     length = float(np.linalg.norm(small))
     return small / length if length > 0.01 else np.zeros_like(small)
 
-# %% ../../nbs/data/duplicates.ipynb #58cbbfa4
+# %% ../../nbs/data/duplicates.ipynb #8106b98c
 TWIN_LIKENESS = 0.6
 
 
 def twin_pairs(sketches: NDArray[np.float32]) -> NDArray[np.int64]:
-    "Every pair of row numbers whose sketches are alike."
-    plain, mirrored = sketches.reshape(len(sketches), -1), sketches[:, :, ::-1].reshape(len(sketches), -1)
-    pairs = []
-    for start in range(0, len(plain), 512):
-        block = plain[start : start + 512]
-        alike = (block @ plain[start:].T > TWIN_LIKENESS) | (block @ mirrored[start:].T > TWIN_LIKENESS)
-        pairs.append(np.argwhere(alike) + start)
+    "Pairs of row numbers that link every two rows whose sketches are alike, directly or through others."
+    count, half = len(sketches), sketches.shape[2] // 2
+    left, right = sketches[..., :half].reshape(count, -1), sketches[..., : half - 1 : -1].reshape(count, -1)
+    even, odd, pairs = (left + right) * 0.5**0.5, (left - right) * 0.5**0.5, [np.zeros((0, 2), np.int64)]
+    for top in range(0, count, 512):
+        for side in range(top, count, 2048):
+            likeness, turned = (part[top : top + 512] @ part[side : side + 2048].T for part in (even, odd))
+            likeness += np.abs(turned, out=turned)
+            found = np.stack(np.divmod(np.flatnonzero(likeness > TWIN_LIKENESS), likeness.shape[1]), 1)
+            pairs.append(found + np.array([top, side]))
+            if len(found) > 10_000:  # many copies of one picture: keep a link for each, and not one for each two
+                groups = linked_groups(range(count), pairs=np.concatenate(pairs))
+                pairs = [np.c_[np.arange(count), np.unique(groups, return_index=True)[1][groups]]]
     return np.concatenate(pairs)
 
 # %% ../../nbs/data/duplicates.ipynb #5fdcfb02

@@ -23,14 +23,16 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, UnreadablePicture
 
-# %% ../../nbs/data/images.ipynb #d2e90e55
+# %% ../../nbs/data/images.ipynb #d7014cb8
 Picture: TypeAlias = NDArray[np.uint8]  # height × width × 3, sRGB
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".gif", ".heic", ".heif", ".avif"})
+SUFFIXES |= {".jpe", ".jfif", ".bmp", ".jp2"}  # the last two are not read, but should be named and not passed over
 MAX_PIXELS = 1_000_000_000
+_OTHER_FORMAT = "not a JPEG, PNG, WebP, TIFF, GIF, HEIC or AVIF picture; save it as one"
 
 pyvips.cache_set_max(0)  # libvips would keep files open, and answer for a changed file from memory
 
-# %% ../../nbs/data/images.ipynb #7cb76428
+# %% ../../nbs/data/images.ipynb #b475774b
 class TooManyPixels(ValueError):
     "The cause of an `UnreadablePicture` that is past the limit."
 
@@ -48,6 +50,8 @@ def _thumbnail(source: Path | bytes, side: int, square: bool, most: int) -> Any:
             head, stream = file.read(32), pyvips.Source.new_from_file(os.fsencode(source))
     if not head:
         raise ValueError("the file is empty")
+    if head.startswith((b"BM", b"\0\0\0\x0cjP")):  # BMP and JPEG 2000, which libvips would call damaged
+        raise ValueError(_OTHER_FORMAT)
     if pillow_heif.get_file_mimetype(head).startswith("image/hei"):
         heif = pillow_heif.open_heif(source)
         _refuse_large(heif.size[0], heif.size[1], most)
@@ -58,7 +62,7 @@ def _thumbnail(source: Path | bytes, side: int, square: bool, most: int) -> Any:
     else:
         image = pyvips.Image.new_from_source(stream, "")  # only the header is read
         if not image.get("vips-loader").startswith(("jpeg", "png", "webp", "tiff", "gif", "heif", "uhdr")):
-            raise ValueError("not a JPEG, PNG, WebP, TIFF, GIF, HEIC or AVIF picture; save it as one")
+            raise ValueError(_OTHER_FORMAT)
         _refuse_large(image.width, image.height, most)
         shrink = partial(pyvips.Image.thumbnail_source, stream, option_string="fail_on=error")
     colours = {"output_profile": "srgb"} if image.get_typeof("icc-profile-data") else {}  # slow, so only if needed

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['wikiart_lists', 'known_release']
 
-# %% ../../nbs/data/releases.ipynb #391f9266
+# %% ../../nbs/data/releases.ipynb #dbb08aea
 import re
 import unicodedata
 from dataclasses import replace
@@ -14,15 +14,18 @@ from pathlib import Path
 import pandas as pd
 
 from .collection import Collection, from_folders, from_sheet
+from .sheets import read_sheet
 from ..errors import InputError, listing
 from ..progress import say
 
-# %% ../../nbs/data/releases.ipynb #aaba48be
+# %% ../../nbs/data/releases.ipynb #dd70f665
 def _best_artworks(folder: Path) -> Collection:
     data = from_folders(folder / "images" / "images")
     table = data.table.rename(columns={"label": "artist"})
     table["artist"] = table["artist"].replace(r"^Albrecht_D.+rer$", "Albrecht_Durer", regex=True)
     paintings = table["image"].map(lambda name: re.sub(r"Albrecht_D[^/]+?rer", "Albrecht_Durer", name))
+    if twice := int(paintings.duplicated().sum()):
+        say(f"{folder.name}: {twice} paintings by Dürer are there under two spellings, and count once")
     return replace(data, name="best-artworks", table=table).take((~paintings.duplicated()).to_numpy())
 
 # %% ../../nbs/data/releases.ipynb #8ecc00df
@@ -59,16 +62,36 @@ def wikiart_lists(folder: Path) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["image", "split"]).drop_duplicates("image", keep="last", ignore_index=True)
     return table.join(_wikiart_columns(table["image"]))
 
-# %% ../../nbs/data/releases.ipynb #38b61e4d
-def _wikiart(folder: Path) -> Collection:
-    data, sides = from_folders(folder), wikiart_lists(folder).set_index("image")["split"]
-    keys = data.table["image"].map(_ascii)
+# %% ../../nbs/data/releases.ipynb #9dc77d9e
+def _wikiart(folder: Path, lists: pd.DataFrame) -> Collection:
+    data, sides = from_folders(folder), lists.set_index(lists["image"].str.lower())["split"]
+    keys, sides = data.table["image"].map(_ascii).str.lower(), sides[~sides.index.duplicated(keep="last")]
     table = data.table[["image"]].join(_wikiart_columns(data.table["image"])).assign(split=keys.map(sides).fillna(""))
-    if unlisted := int((table["split"] == "").sum()):
-        say(f"{data.name}: {unlisted} pictures are in neither list, and will not be tested on")
-    if absent := int((~sides.index.isin(keys)).sum()):
-        say(f"{data.name}: {absent} listed pictures are not in the folder")
-    return replace(data, table=table)
+    exact, listed = int(table["image"].isin(lists["image"]).sum()), int(keys.isin(sides.index).sum())
+    if listed > exact:
+        say(f"{data.name}: {exact:,} names match the lists exactly, and {listed - exact:,} without accents or case")
+    if listed < len(data):
+        say(f"{data.name}: {len(data) - listed} pictures are in neither list, and will not be tested on")
+    if absent := list(lists["image"][~lists["image"].str.lower().isin(keys)]):
+        say(f"{data.name}: {len(absent)} listed pictures are not in the folder")
+    return replace(data, table=table, absent=absent)
+
+# %% ../../nbs/data/releases.ipynb #4a0977f8
+def _is_kaggles(sheet: Path) -> bool:
+    if not sheet.is_file():
+        return False
+    with sheet.open("rb") as file:
+        header = file.readline().lower()
+    return b"filename" in header and b"subset" in header
+
+
+def _kaggle_lists(sheet: Path) -> pd.DataFrame:
+    table = read_sheet(sheet, "filename")
+    sides = table["subset"].str.lower()
+    names = table["filename"].str.replace("\\", "/").map(_ascii)
+    return pd.DataFrame({"image": names, "split": sides.where(sides.isin(["train", "test"]), "")}).sort_values(
+        "split", key=lambda side: side == "test", kind="stable"
+    )
 
 # %% ../../nbs/data/releases.ipynb #08ee610c
 def _pandora(folder: Path) -> Collection:
@@ -83,13 +106,19 @@ def _multitask(folder: Path) -> Collection:
     table = pd.concat(tables, ignore_index=True).fillna("").drop(columns="filename")
     return Collection(folder.resolve().name, (folder / "images").absolute(), table)
 
-# %% ../../nbs/data/releases.ipynb #189b62dc
+# %% ../../nbs/data/releases.ipynb #55f81803
 def known_release(folder: Path) -> Collection | None:
     "The public data set that unpacks as `folder` does, if there is one."
     if (folder / "artists.csv").is_file() and (folder / "images" / "images").is_dir():
         return _best_artworks(folder)
     if any((folder / f"style_{side}.csv").is_file() for side in ("train", "val")):
-        return _wikiart(folder)
+        return _wikiart(folder, wikiart_lists(folder))
+    if _is_kaggles(sheet := folder / "classes.csv"):
+        return _wikiart(folder, _kaggle_lists(sheet))
+    if any(folder.glob("data/train-*.parquet")):
+        from artstyle.data.shards import from_shards  # slow to import, and seldom wanted
+
+        return from_shards(folder)
     if any(folder.glob("groundtruth_multiloss_*_header.csv")):
         return _multitask(folder)
     for root in (folder, folder / "Pandora_18k"):

@@ -5,33 +5,49 @@
 # %% auto #0
 __all__ = ['SHEET_SUFFIXES', 'read_sheet', 'write_sheet']
 
-# %% ../../nbs/data/sheets.ipynb #7112d095
+# %% ../../nbs/data/sheets.ipynb #1b5584b9
 import csv
 import io
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
+import openpyxl
 import pandas as pd
 
 from ..errors import InputError, listing
 from ..storage import written_whole
 
-# %% ../../nbs/data/sheets.ipynb #2d0c584d
+# %% ../../nbs/data/sheets.ipynb #07505204
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _GUARDED = re.compile(r"^'(?='*[=+@-])")  # the apostrophe that `write_sheet` puts before what looks like a formula
+
+
+def _shown(cell: Any) -> str:
+    "A workbook's cell as Excel shows it: the number 1995.1 in the format 0.00 is 1995.10, and 7 in 000 is 007."
+    value = "" if cell.value is None else cell.value
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and re.fullmatch(r"0+(\.0+)?", form := cell.number_format):
+        padded = f"{value:0{len(form)}.{len(form.partition('.')[2])}f}"
+        return padded if float(padded) == value else str(value)
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
 
 
 def _readings(path: Path) -> Iterator[tuple[Iterator[list[str]], Iterator[list[str]]]]:
     "For each worksheet or possible separator, two readers of one stream: a lenient one, and one strict about quotes."
     if path.suffix.lower() == ".xlsx":
-        sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
-        for sheet in sheets.values():
-            yield (rows := iter(sheet.to_numpy().tolist())), rows
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs state them wrongly
+                yield (rows := iter([list(map(_shown, row)) for row in sheet.iter_rows()])), rows
     else:
         text = path.read_text(encoding="utf-8-sig")
         for mark in ",;\t|":

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['paint', 'studio']
 
-# %% ../../nbs/data/studio.ipynb #d93f17ec
+# %% ../../nbs/data/studio.ipynb #6377c05b
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,11 +13,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 from numpy.typing import NDArray
 
 from .collection import Collection, from_sheet
 from .images import Picture
-from ..storage import cache_folder, written_whole
+from ..storage import cache_folder, check_writable, digest, file_digest, written_whole
 
 # %% ../../nbs/data/studio.ipynb #936b1dec
 _SIDE = 160
@@ -108,7 +109,7 @@ def paint(manner: str, artist: int, number: int) -> Picture:
     light = np.linspace(1.1, 0.6, _SIDE)[:, None, None]  # from above, so that a picture has a right way up
     return np.asarray(np.clip(canvas * light + rng.normal(0, 4, (_SIDE, _SIDE, 1)), 0, 255), np.uint8)
 
-# %% ../../nbs/data/studio.ipynb #b82f16c0
+# %% ../../nbs/data/studio.ipynb #6f255662
 def _paint_collection(folder: Path) -> None:
     rows = []
     for school, (manner, (_, department)) in enumerate(_MANNERS.items()):
@@ -120,13 +121,21 @@ def _paint_collection(folder: Path) -> None:
                     draft.write_bytes(cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
                 rows.append((key, f"{key}.png", f"{name}, no. {number}", name, manner, department))
     columns = ["id", "image", "title", "artist", "style", "department"]
-    with written_whole(folder / "catalogue.csv") as draft:  # last, so that it vouches for the pictures
+    with written_whole(folder / "catalogue.csv") as draft:
         pd.DataFrame(rows, columns=columns).to_csv(draft, index=False)
 
-# %% ../../nbs/data/studio.ipynb #30838729
+# %% ../../nbs/data/studio.ipynb #4eb6f561
+def _contents(folder: Path) -> bytes:
+    return digest([file_digest(path) for path in sorted(folder.glob("[!.]*"))]).encode()
+
+
 def studio() -> Collection:
     "The generated collection, with the columns `id`, `image`, `title`, `artist`, `style` and `department`."
     folder = cache_folder("studio")
-    if not (folder / "catalogue.csv").exists():
-        _paint_collection(folder)
+    check_writable(folder)
+    with FileLock(folder / "lock"):
+        seal, folder = folder / "seal", folder / "pictures"
+        if not seal.is_file() or seal.read_bytes() != _contents(folder):
+            _paint_collection(folder)
+            seal.write_bytes(_contents(folder))
     return replace(from_sheet(folder / "catalogue.csv"), name="studio", generated=True)

@@ -5,7 +5,9 @@
 # %% auto #0
 __all__ = ['Cached']
 
-# %% ../../nbs/learn/cache.ipynb #c5fafef6
+# %% ../../nbs/learn/cache.ipynb #d48936eb
+import io
+import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -18,13 +20,14 @@ from ..errors import InputError
 from ..progress import bar
 from ..storage import cache_folder, written_whole
 
-# %% ../../nbs/learn/cache.ipynb #c1dea97f
+# %% ../../nbs/learn/cache.ipynb #b14702ff
 class Cached:
     "An array for any (row, view) of a verified collection. `identity` must change with anything that changes them."
 
     def __init__(self, data: Collection, identity: str, title: str, device: torch.device) -> None:
         self.paths, self.digests, self.identity = data.paths, data["_digest"], identity
         self._folder, self._title, self._device = cache_folder("features") / identity, title, device
+        self._checked: set[tuple[int, int]] = set()
 
     def compute(self, items: Sequence[tuple[int, int]]) -> Tensor:
         "The arrays of a batch of items."
@@ -39,15 +42,17 @@ class Cached:
             raise InputError(f"{self._title}: numbers overflow on {self._device}; run with --device cpu")
         for item, array in zip(items, batch, strict=True):
             with written_whole(self._file(item)) as draft:
-                np.save(draft, array)
+                np.save(content := io.BytesIO(), array)
+                draft.write_bytes(content.getvalue() + zlib.crc32(content.getvalue()).to_bytes(4))
 
     def _mapped(self, item: tuple[int, int]) -> Tensor:
-        try:
-            array = np.load(self._file(item), mmap_mode="c")
-        except (FileNotFoundError, ValueError, EOFError):
-            self._store([item])
-            array = np.load(self._file(item), mmap_mode="c")
-        return torch.from_numpy(array)
+        file = self._file(item)
+        if item not in self._checked or not file.exists():
+            content = file.read_bytes() if file.exists() else b""
+            if len(content) <= 4 or zlib.crc32(content[:-4]).to_bytes(4) != content[-4:]:
+                self._store([item])
+            self._checked.add(item)
+        return torch.from_numpy(np.load(file, mmap_mode="c"))
 
     def prepare(self, items: Iterable[tuple[int, int]]) -> None:
         "Compute, in batches, those of `items` that the cache lacks."

@@ -5,11 +5,13 @@
 # %% auto #0
 __all__ = ['Loss', 'History', 'Recipe', 'next_rate', 'finished', 'fit', 'CrossEntropy']
 
-# %% ../../nbs/learn/training.ipynb #71ccc600
+# %% ../../nbs/learn/training.ipynb #f7c8beb2
+import io
 import math
 import pickle
 import time
 import warnings
+import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -126,17 +128,21 @@ class _Checkpoints(Callback):  # type: ignore[misc]
             _save(self.file, self.state | {"weights": self.network.state_dict(), "optimiser": self.opt.state_dict()})
             self.due = time.perf_counter() + 10 * (time.perf_counter() - now)
 
-# %% ../../nbs/learn/training.ipynb #51fec49e
+# %% ../../nbs/learn/training.ipynb #3fcc26ff
 def _save(path: Path, state: dict[str, Any]) -> None:
-    with written_whole(path) as draft, draft.open("wb") as file:
-        torch.save(state, file)
+    torch.save(state, content := io.BytesIO())  # torch would hide a full disk behind an error of its own
+    with written_whole(path) as draft:
+        draft.write_bytes(content.getbuffer())
 
 
 def _restore(path: Path) -> dict[str, Any]:
     "The checkpoint at `path`, or a fresh start if it is missing or damaged."
     try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():  # torch does not test the checksums that it writes
+                raise zipfile.BadZipFile
         return dict(torch.load(path, map_location="cpu", weights_only=True))
-    except (OSError, RuntimeError, EOFError, pickle.UnpicklingError):
+    except (OSError, RuntimeError, EOFError, ValueError, pickle.UnpicklingError, zipfile.BadZipFile):
         return {"history": []}
 
 # %% ../../nbs/learn/training.ipynb #42d28ea7
