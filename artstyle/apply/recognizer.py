@@ -24,8 +24,8 @@ from ..learn.keypoints import Floats, band, keypoints, resized
 from ..learn.lookup import shortlist
 from ..storage import cache_folder
 
-# %% ../../nbs/apply/recognizer.ipynb #e30f7e74
-PHOTO_SIZE, SHORTLIST = 1024, 8
+# %% ../../nbs/apply/recognizer.ipynb #bfbedeef
+PHOTO_SIZE, SHORTLIST = 1000, 8
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SOURCES', 'Source', 'download']
 
-# %% ../../nbs/data/download.ipynb #fbb49713
+# %% ../../nbs/data/download.ipynb #864a2e80
 import os
 import shutil
 import zipfile
@@ -18,14 +18,15 @@ from .datasets import data_root
 from .met import MET_API, Download, download_met
 from .releases import known_release
 from ..errors import InputError, listing
-from ..progress import say
+from ..progress import muted, say
 from ..storage import check_writable
 
-# %% ../../nbs/data/download.ipynb #10451a1f
+# %% ../../nbs/data/download.ipynb #5cfe857f
 def _from_kaggle(handle: str, work: Path) -> Path:
     import kagglehub
 
-    with mock.patch.dict(os.environ, KAGGLEHUB_CACHE=str(work)):  # it resumes only within its cache
+    # It logs to standard output, and resumes only within its cache.
+    with muted("kagglehub"), mock.patch.dict(os.environ, KAGGLEHUB_CACHE=str(work)):
         return Path(kagglehub.dataset_download(handle))
 
 
@@ -94,7 +95,7 @@ SOURCES = {
     ),
 }
 
-# %% ../../nbs/data/download.ipynb #ad8a1fb2
+# %% ../../nbs/data/download.ipynb #39260068
 def _fetched(source: Source, fetch: Callable[[str, Path], Path], folder: Path) -> None:
     check_writable(work := folder.with_name(f"{folder.name}.partial"))
     held, needed = (
@@ -124,9 +125,8 @@ def download(name: str, out: Path | str | None = None, api: str = MET_API, pause
     if name not in SOURCES:
         raise InputError(f"cannot download '{name}'; choose from {listing(['met', *SOURCES])}")
     source = SOURCES[name]
-    say(
-        f"{name}, from {source.address}{f', about {source.gigabytes} GB' * bool(source.gigabytes)}. Terms: {source.terms}"
-    )
+    size = f", about {source.gigabytes} GB" if source.gigabytes else ""
+    say(f"{name}, from {source.address}{size}. Terms: {source.terms}")
     if folder.exists() and any(folder.iterdir()):
         if known_release(folder) is None:
             raise InputError(f"{folder} holds files that are not from this download; choose an empty folder with --out")

@@ -60,7 +60,7 @@ def keypoints(picture: Picture, most: int) -> Keypoints:
     counts = counts if len(points) else np.zeros((0, 128), np.float32)
     return Keypoints(places[:most], np.sqrt(counts / counts.sum(1, keepdims=True).clip(1))[:most])
 
-# %% ../../nbs/learn/keypoints.ipynb #a11cdb4f
+# %% ../../nbs/learn/keypoints.ipynb #836deab6
 CENTRES, VOCABULARY = 512, RESOURCES / "vocabulary.safetensors"
 Numbers: TypeAlias = NDArray[np.int32]
 Signatures: TypeAlias = NDArray[np.uint64]  # two to a keypoint
@@ -79,8 +79,12 @@ def encoded(vectors: Floats, probes: int = 1) -> tuple[Numbers, Signatures]:
     "The nearest `probes` words of each vector, and its signature under each."
     halves, count = vectors.reshape(-1, 2, 64).transpose(1, 0, 2), min(probes, 4)
     gaps = np.square(_centres()).sum(2)[:, None] - 2 * halves @ _centres().mT
-    nearest = np.argpartition(gaps, count - 1, 2)[..., :count]
-    first, second = np.take_along_axis(gaps, nearest, 2)
+    nearest, least = np.empty((2, len(vectors), count), np.int64), np.empty((2, len(vectors), count))
+    for rank in range(count):  # several times as fast as a partial sort
+        nearest[..., rank] = (best := gaps.argmin(2, keepdims=True))[..., 0]
+        least[..., rank] = np.take_along_axis(gaps, best, 2)[..., 0]
+        np.put_along_axis(gaps, best, np.inf, 2)
+    first, second = least
     pairs = (nearest[0][:, :, None] * CENTRES + nearest[1][:, None]).reshape(-1, count**2).astype(np.int32)
     order = (first[:, :, None] + second[:, None]).reshape(-1, count**2).argsort(1)
     words = np.take_along_axis(pairs, order[:, :probes], 1)

@@ -41,7 +41,7 @@ function show({ speech: text, work, works = [], similar = [] }) {
   if ($("aloud").checked) speak(text);
 }
 
-// The server needs no more than 1,024 pixels, and a small copy carries no location. What the browser
+// The server needs no more than 1,000 pixels, and a small copy carries no location. What the browser
 // cannot decode is sent as it is.
 async function shrunk(file) {
   try {
