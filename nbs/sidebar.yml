@@ -6,7 +6,7 @@ website:
         contents: papers/*.ipynb
       - section: How to
         contents: howto/*.ipynb
-      - section: Classifying
+      - section: Classifier and guide
         contents: apply/*.ipynb
       - benchmarks.ipynb
       - cli.ipynb
