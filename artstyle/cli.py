@@ -139,6 +139,20 @@ def _add_predict(command: argparse.ArgumentParser) -> None:
     _add_device(command)
     command.set_defaults(run=_predict)
 
+# %% ../nbs/cli.ipynb #1fe6b778
+def _export(args: argparse.Namespace) -> int:
+    from artstyle.apply.export import export
+
+    _show(str(export(args.model, args.out, args.int8, _paper_model)))
+    return 0
+
+
+def _add_export(command: argparse.ArgumentParser) -> None:
+    command.add_argument("model", metavar="MODEL", help=_MODEL)
+    command.add_argument("--out", required=True, metavar="FILE", help="the file to write, ending in .onnx")
+    command.add_argument("--int8", action="store_true", help="smaller and faster, at some cost in accuracy")
+    command.set_defaults(run=_export)
+
 # %% ../nbs/cli.ipynb #4978bff5
 def _index(args: argparse.Namespace) -> int:
     from artstyle.apply.indexing import index
@@ -246,7 +260,7 @@ def _add_cache(command: argparse.ArgumentParser) -> None:
     command.add_argument("--clear", action="store_true", help="delete cached features, checkpoints and the studio")
     command.set_defaults(run=_cache)
 
-# %% ../nbs/cli.ipynb #2ff22153
+# %% ../nbs/cli.ipynb #d8eb953b
 def _parser() -> _Parser:
     parser = _Parser(prog="artstyle", description="Recognise paintings, and rerun the papers on it.")
     parser.add_argument("--version", action="version", version=artstyle.__version__)
@@ -255,6 +269,7 @@ def _parser() -> _Parser:
     _add_train(commands.add_parser("train", help="train a classifier, and report how good it is"))
     _add_evaluate(commands.add_parser("evaluate", help="score a model on other pictures"))
     _add_predict(commands.add_parser("predict", help="classify pictures"))
+    _add_export(commands.add_parser("export", help="write a model as ONNX"))
     _add_guide(commands.add_parser)
     _add_check(commands.add_parser("check", help="say what is missing, unreadable, duplicated or in conflict"))
     _add_download(commands.add_parser("download", help="get a public data set"))

@@ -17,12 +17,10 @@ def reference():
     return AutoModel.from_pretrained(siglip.SIGLIP).requires_grad_(False)
 
 
-@pytest.mark.parametrize("packed", [True, False])
-def test_pictures_in_float32(reference, monkeypatch, packed):
+@pytest.mark.parametrize("plain", [True, False])
+def test_pictures_in_float32(reference, monkeypatch, plain):
     monkeypatch.setattr(siglip, "precision", lambda _: torch.float32)
-    if not packed:
-        monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: False)
-    pictures, tower = [read_picture(path, 224, square=True) for path in samples().paths[:2]], siglip.PictureTower(CPU)
+    pictures, tower = [read_picture(p, 224, square=True) for p in samples().paths[:2]], siglip.PictureTower(CPU, plain)
     wanted = reference.vision_model(torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1)
     *_, last = tower.layers(pictures)
     torch.testing.assert_close(tower.pooled(last), wanted.pooler_output, atol=2e-3, rtol=0)

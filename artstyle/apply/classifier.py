@@ -57,19 +57,20 @@ class Settings:
 
 PRESETS = {"best": Settings(), "fast": Settings(layers=6, worn=300)}
 
-# %% ../../nbs/apply/classifier.ipynb #d01ee3de
+# %% ../../nbs/apply/classifier.ipynb #4972d73e
 def _moments(standard: Tensor) -> Tensor:
     "The direction of the means and deviations alone."
-    return F.normalize(standard.unfold(1, PER_LAYER, PER_LAYER)[..., PARTS[0] :].flatten(1))
+    layers = standard[:, : standard.shape[1] // PER_LAYER * PER_LAYER].unflatten(1, (-1, PER_LAYER))
+    return F.normalize(layers[..., PARTS[0] :].flatten(1))
 
 
 def head_input(standard: Tensor, basis: Tensor) -> Tensor:
     "z, from standardised descriptors and the principal directions."
-    v, (i, j) = _moments(standard) @ basis, torch.triu_indices(basis.shape[1], basis.shape[1])
+    v, (i, j) = _moments(standard) @ basis, map(torch.tensor, np.triu_indices(basis.shape[1]))
     products = v[:, i] * v[:, j] * torch.where(i == j, 1.5, 3).sqrt()
-    return torch.cat([F.normalize(standard), products, torch.ones(len(v), 1)], 1)
+    return torch.cat([F.normalize(standard), products, torch.ones_like(standard[:, :1])], 1)
 
-# %% ../../nbs/apply/classifier.ipynb #0c616557
+# %% ../../nbs/apply/classifier.ipynb #21c5e461
 KIND = "classifier"
 
 
@@ -105,10 +106,14 @@ class Classifier:
         "How far each picture lies from the training pictures' mean."
         return self.standardised(descriptors).square().mean(1).sqrt()
 
+    def check_backbone(self, tower: PictureTower) -> None:
+        "Refuse other weights than the model was trained on."
+        if tower.identity != self.backbone:
+            raise InputError(f"the weights of {SIGLIP} are not those that the model was trained on; train it again")
+
     def judge(self, batch: Batch) -> Verdicts:
         "Calibrated probabilities, and the first doubt that applies."
-        if batch.tower().identity != self.backbone:
-            raise InputError(f"the weights of {SIGLIP} are not those that the model was trained on; train it again")
+        self.check_backbone(batch.tower())
         probabilities = self.logits(found := batch.descriptors).softmax(1)
         doubts = {
             "the picture is blank": torch.tensor([is_blank(picture) for picture in batch.pictures]),

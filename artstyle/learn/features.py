@@ -24,7 +24,7 @@ from .cache import Cached
 from .views import Augmentation
 from ..storage import digest
 
-# %% ../../nbs/learn/features.ipynb #3744cfde
+# %% ../../nbs/learn/features.ipynb #a6819b13
 @dataclass(frozen=True, eq=False)
 class Encoder:
     "Pictures in, the input of `backbone.upper` out."
@@ -56,7 +56,10 @@ class Encoder:
 
     def pixels(self, pictures: Iterable[Picture]) -> Tensor:
         "A normalised batch, as the backbone takes it."
-        batch = torch.from_numpy(np.stack([self.fitted(picture) for picture in pictures])).to(self.device)
+        return self.normalised(torch.from_numpy(np.stack([self.fitted(each) for each in pictures])).to(self.device))
+
+    def normalised(self, batch: Tensor) -> Tensor:
+        "The same, from fitted pictures in one tensor."
         mean, std = (torch.tensor(values, device=self.device) for values in (self.mean, self.std))
         return ((batch / 255 - mean) / std).permute(0, 3, 1, 2)
 

@@ -42,14 +42,15 @@ def _file(name: str) -> str:
             f"cannot get {name} of {SIGLIP} ({type(error).__name__}); connect to the internet once to fetch it"
         ) from error
 
-# %% ../../nbs/learn/siglip.ipynb #2659bad7
+# %% ../../nbs/learn/siglip.ipynb #a436c0e7
 class _Dense:
     "A linear layer at the device's precision, with SigLIP's GELU after it if `gelu`."
 
-    def __init__(self, weight: Tensor, bias: Tensor, gelu: bool = False) -> None:
-        self.type, self.gelu = precision(weight.device), gelu
+    def __init__(self, weight: Tensor, bias: Tensor, gelu: bool, plain: bool) -> None:
+        self.type, self.gelu = torch.float32 if plain else precision(weight.device), gelu
         self.weight, self.bias = weight.flatten(1).to(self.type), bias.to(self.type)
-        if weight.is_cpu and torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability():
+        one_dnn = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
+        if weight.is_cpu and one_dnn and not plain:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
 
     def __call__(self, x: Tensor) -> Tensor:
@@ -65,7 +66,7 @@ def _attended(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     heads = [part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in (queries, keys, values)]
     return F.scaled_dot_product_attention(heads[0], heads[1], heads[2]).transpose(1, 2).flatten(2)
 
-# %% ../../nbs/learn/siglip.ipynb #680051d9
+# %% ../../nbs/learn/siglip.ipynb #1356521e
 class Layer(NamedTuple):
     "What one layer makes of a batch, as pictures × tokens × channels."
 
@@ -78,8 +79,9 @@ class Tower:
 
     prefix = ""
 
-    def __init__(self, device: torch.device) -> None:
+    def __init__(self, device: torch.device, plain: bool = False) -> None:
         self.device, self.path = device, _file("model.safetensors")
+        self.plain = plain  # float32 and torch's own operations, as an export needs
         self._tensors: dict[str, Tensor] = {}
         self._layers: dict[tuple[str, ...], _Dense] = {}
 
@@ -99,7 +101,7 @@ class Tower:
     def _dense(self, x: Tensor, *names: str) -> Tensor:
         if names not in self._layers:
             weight, bias = (torch.cat([self._read(f"{name}{part}") for name in names]) for part in ("weight", "bias"))
-            self._layers[names] = _Dense(weight, bias, gelu=names[0].endswith("fc1."))
+            self._layers[names] = _Dense(weight, bias, names[0].endswith("fc1."), self.plain)
         return self._layers[names](x)
 
     def _normed(self, x: Tensor, name: str) -> Tensor:
@@ -112,7 +114,7 @@ class Tower:
             neurons = self._dense(self._normed(x, f"{name}layer_norm2"), f"{name}mlp.fc1.")
             yield Layer(neurons, x := x.add_(self._dense(neurons, f"{name}mlp.fc2.")))
 
-# %% ../../nbs/learn/siglip.ipynb #17f39988
+# %% ../../nbs/learn/siglip.ipynb #2f4b2a34
 class PictureTower(Tower):
     "SigLIP's transformer for pictures."
 
@@ -123,18 +125,18 @@ class PictureTower(Tower):
         "A name for the weights, from a few that any other training would change."
         return digest(SIGLIP, [self._read(f"encoder.layers.{n}.mlp.fc2.bias").tolist() for n in range(LAYERS)])
 
-    def layers(self, pictures: Sequence[Picture]) -> Iterator[Layer]:
-        "Each layer's work on square pictures of one size. A layer is computed only when it is asked for."
-        pixels, side = torch.from_numpy(np.stack(pictures)).to(self.device) / 127.5 - 1, len(pictures[0]) // PATCH
+    def layers(self, pictures: Sequence[Picture] | Tensor) -> Iterator[Layer]:
+        "Each layer's work on pictures of `SIDE` pixels square. A layer is computed only when it is asked for."
+        batch, side = pictures if isinstance(pictures, Tensor) else torch.from_numpy(np.stack(pictures)), SIDE // PATCH
+        pixels = batch.to(self.device).float() / 127.5 - 1
         patches = pixels.view(-1, side, PATCH, side, PATCH, 3).permute(0, 1, 3, 5, 2, 4).flatten(3).flatten(1, 2)
-        places = self._tensor("embeddings.position_embedding.weight").T.reshape(1, WIDTH, SIDE // PATCH, -1)
-        places = F.interpolate(places, (side, side), mode="bicubic").flatten(2).mT.contiguous()
+        places = self._tensor("embeddings.position_embedding.weight")
         return self._through(self._dense(patches, "embeddings.patch_embedding.") + places)
 
     def pooled(self, last: Layer) -> Tensor:
         "The embedding of each picture, from the last layer."
         tokens, probe = self._normed(last.stream, "post_layernorm"), self._tensor("head.probe")
-        query = self._dense(probe, "head.attention.in_proj_")[..., :WIDTH].expand(len(tokens), -1, -1)
+        query = self._dense(probe, "head.attention.in_proj_")[..., :WIDTH].expand(tokens.shape[0], -1, -1)
         _, keys, values = self._dense(tokens, "head.attention.in_proj_").chunk(3, 2)
         x = self._dense(_attended(query, keys, values), "head.attention.out_proj.").float()
         return (x + self._dense(self._dense(self._normed(x, "head.layernorm"), "head.mlp.fc1."), "head.mlp.fc2."))[:, 0]

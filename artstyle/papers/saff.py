@@ -343,7 +343,7 @@ class SaffLoss:
         loss = F.cross_entropy(output[0], labels)
         return loss + self.weight * triplet_loss(output[1], labels, self.margin) if self.weight else loss
 
-# %% ../../nbs/papers/saff.ipynb #69967c6f
+# %% ../../nbs/papers/saff.ipynb #d7a9c657
 class Hierarchy(nn.Module):
     "Logits over all works; those outside the predicted department are minus infinity."
 
@@ -356,6 +356,9 @@ class Hierarchy(nn.Module):
 
     def forward(self, features: Tensor) -> Output:
         departments, style = self.first(features)
+        if torch.compiler.is_exporting():  # a graph cannot branch on its data, so there every department is asked
+            every = torch.cat([network(features)[0] for network in self.titles], 1)[:, self.places]
+            return every.masked_fill(self.home != departments.argmax(1, keepdim=True), -torch.inf), style
         logits = features.new_full((len(features), len(self.home)), -torch.inf)
         for department, network in enumerate(self.titles):
             if len(routed := (departments.argmax(1) == department).nonzero()):
