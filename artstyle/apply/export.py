@@ -43,16 +43,15 @@ class _ClassifierGraph(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         return self.model.logits(descriptor(self.tower, pixels, len(self.model.mean) // PER_LAYER)).softmax(1)
 
-# %% ../../nbs/apply/export.ipynb #a818502c
+# %% ../../nbs/apply/export.ipynb #b84158fa
 class _PaperGraph(nn.Module):
     "A paper's model: an `encoder` and a `network`, or several of each under a `forest`."
 
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.forest = getattr(model, "forest", None)
-        self.encoders, networks = (
-            (model.encoders, model.networks) if self.forest else ([model.encoder], [model.network])
-        )
+        self.encoders: list[Any] = model.encoders if self.forest else [model.encoder]
+        networks = model.networks if self.forest else [model.network]
         self.lowers, self.networks = nn.ModuleList(e.backbone.lower for e in self.encoders), nn.ModuleList(networks)
         self.sizes = [(each.size + each.margin, each.size) for each in self.encoders]
         self.depth = forest_depth(self.forest) if self.forest else 0

@@ -79,10 +79,10 @@ def _write(path: Path, content: bytes) -> None:
     with written_whole(path) as draft:
         draft.write_bytes(content)
 
-# %% ../../nbs/apply/indexing.ipynb #d12a72e5
+# %% ../../nbs/apply/indexing.ipynb #04345a3a
 def _compute(folder: Path, wanted: dict[str, Path]) -> dict[str, str]:
     "Write the arrays of the `wanted` pictures, and return why any could not be read."
-    names, failed = list(wanted), {}
+    names, failed = list(wanted), dict[str, str]()
     with bar("Indexing", len(names)) as progress:
         for some in (names[start : start + 16] for start in range(0, len(names), 16)):
             found = dict(zip(some, in_threads(_described, [wanted[name] for name in some]), strict=True))

@@ -123,7 +123,7 @@ def _examine(path: Path) -> tuple[str, NDArray[np.float32]] | UnreadablePicture:
         return error
     return file_digest(path), outline
 
-# %% ../../nbs/data/collection.ipynb #d2215fd9
+# %% ../../nbs/data/collection.ipynb #f60dc35d
 def examined(data: Collection) -> Collection:
     "The readable pictures of `data`, with `_digest` (of the bytes) and `_twins` (equal for near-duplicates)."
     found, unreadable = {}, {}
@@ -135,7 +135,8 @@ def examined(data: Collection) -> Collection:
                 found[row] = result
             progress.update()
     digests = [mark for mark, _ in found.values()]
-    twins = linked_groups(digests, pairs=twin_pairs(np.stack([each for _, each in found.values()]))) if found else []
+    sketches = np.array([each for _, each in found.values()], np.float32)
+    twins = linked_groups(digests, pairs=twin_pairs(sketches)) if found else np.zeros(0, np.int64)
     return replace(
         data, table=data.take(list(found)).table.assign(_digest=digests, _twins=twins), unreadable=unreadable
     )

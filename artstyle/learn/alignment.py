@@ -68,7 +68,7 @@ def moved(homography: Floats, points: Floats) -> Floats:
 def _misses(homography: Floats, pairs: Floats) -> Floats:
     return np.asarray(np.linalg.norm(moved(homography, pairs[:, :2]) - pairs[:, 2:], axis=1))
 
-# %% ../../nbs/learn/alignment.ipynb #67a4b52d
+# %% ../../nbs/learn/alignment.ipynb #ca66f565
 class Comparison(NamedTuple):
     "How well a photo bears an alignment out."
 
@@ -89,8 +89,8 @@ def _agreement(pictures: Sequence[Picture], weights: Floats, finest: float, coar
     a, b = (band(picture, finest, coarsest) for picture in pictures)
     energies = _tiled(a * a), _tiled(b * b)
     first, second = (e / (e + np.average(e, weights=weights + 1e-9) + 1e-6) for e in energies)
-    weights, correlation = weights * first * second, _tiled(a * b) / np.sqrt(energies[0] * energies[1] + 1e-6)
-    return float((weights * correlation).sum() / (weights.sum() + 0.1))
+    shares, correlation = weights * first * second, _tiled(a * b) / np.sqrt(energies[0] * energies[1] + 1e-6)
+    return float((shares * correlation).sum() / (shares.sum() + 0.1))
 
 # %% ../../nbs/learn/alignment.ipynb #e501561c
 def straightened(photo: Picture, homography: Floats, shape: Sequence[int]) -> Picture:

@@ -44,7 +44,7 @@ def relief(picture: Picture) -> Floats:
     detail = band(picture, 0.1, 8)
     return np.asarray(detail / (cv2.GaussianBlur(np.abs(detail), (0, 0), 8) + 2), np.float32)
 
-# %% ../../nbs/learn/keypoints.ipynb #3c6661ec
+# %% ../../nbs/learn/keypoints.ipynb #ef78d542
 class Keypoints(NamedTuple):
     "A line for each keypoint."
 
@@ -55,7 +55,7 @@ class Keypoints(NamedTuple):
 def keypoints(picture: Picture, most: int) -> Keypoints:
     "The strongest keypoints of `picture`."
     grey = (128 + 127 * np.tanh(relief(picture) / 2.5)).astype(np.uint8)
-    points, counts = cv2.SIFT.create(most, 3, 0.01, 15).detectAndCompute(grey, None)  # type: ignore[call-overload]
+    points, counts = cv2.SIFT.create(most, 3, 0.01, 15).detectAndCompute(grey, None)
     places = np.array([(*point.pt, point.size, point.angle) for point in points], np.float32).reshape(-1, 4)
     counts = counts if len(points) else np.zeros((0, 128), np.float32)
     return Keypoints(places[:most], np.sqrt(counts / counts.sum(1, keepdims=True).clip(1))[:most])

@@ -343,7 +343,7 @@ class SaffLoss:
         loss = F.cross_entropy(output[0], labels)
         return loss + self.weight * triplet_loss(output[1], labels, self.margin) if self.weight else loss
 
-# %% ../../nbs/papers/saff.ipynb #d7a9c657
+# %% ../../nbs/papers/saff.ipynb #4874d222
 class Hierarchy(nn.Module):
     "Logits over all works; those outside the predicted department are minus infinity."
 
@@ -353,6 +353,7 @@ class Hierarchy(nn.Module):
         super().__init__()
         self.first, self.titles = first, nn.ModuleList(titles)
         self.register_buffer("home", torch.tensor(home))  # each work's department
+        self.places = np.argsort(np.argsort(home, kind="stable")).tolist()  # among the departments' answers, joined
 
     def forward(self, features: Tensor) -> Output:
         departments, style = self.first(features)
