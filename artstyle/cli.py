@@ -244,7 +244,7 @@ def _add_download(command: argparse.ArgumentParser) -> None:
     command.add_argument("--api", metavar="URL", help="another address for the Met's Collection API")
     command.set_defaults(run=_download)
 
-# %% ../nbs/cli.ipynb #13382e54
+# %% ../nbs/cli.ipynb #4969228f
 def _cache(args: argparse.Namespace) -> int:
     from artstyle.storage import cache_root, cache_size, clear_cache
 
@@ -257,7 +257,7 @@ def _cache(args: argparse.Namespace) -> int:
 
 
 def _add_cache(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--clear", action="store_true", help="delete cached features, checkpoints and the studio")
+    command.add_argument("--clear", action="store_true", help="delete all of it; it is computed again when needed")
     command.set_defaults(run=_cache)
 
 # %% ../nbs/cli.ipynb #d8eb953b
@@ -276,7 +276,7 @@ def _parser() -> _Parser:
     _add_cache(commands.add_parser("cache", help="show the cache's place and size, or clear it"))
     return parser
 
-# %% ../nbs/cli.ipynb #7cd508aa
+# %% ../nbs/cli.ipynb #0e506ba1
 def main(argv: Sequence[str] | None = None) -> int:
     "Run the command line, and return its exit status."
     try:
@@ -284,7 +284,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if "device" in args:  # it runs networks
             from artstyle.devices import reuse_freed_memory
 
-            reuse_freed_memory()
+            reuse_freed_memory(large_too=args.run is _reproduce)
         return int(args.run(args))
     except BrokenPipeError:  # the reader has had enough, as `head` does
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

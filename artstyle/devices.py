@@ -60,13 +60,16 @@ class AtPrecision(nn.Module):
         with mixed_precision(features.device):
             return tuple(part.float() for part in self.network(features))
 
-# %% ../nbs/devices.ipynb #e8455967
-def reuse_freed_memory() -> None:
-    "Make glibc keep freed memory for the next tensor. It does nothing on other systems."
+# %% ../nbs/devices.ipynb #ef0c21a7
+def reuse_freed_memory(large_too: bool = True) -> None:
+    """Make glibc keep freed memory for the next tensor. It does nothing on other systems.
+
+    Blocks over 32 MB are worth keeping only if they recur, as a training step's do; otherwise they fragment the heap.
+    """
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4  # as malloc.h numbers them
+        trim_threshold, mmap_threshold, mmap_max = -1, -3, -4  # as malloc.h numbers them
         libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_max, 0)
+        libc.mallopt(*((mmap_max, 0) if large_too else (mmap_threshold, 2**25)))
         libc.mallopt(trim_threshold, 2**30)
 
 # %% ../nbs/devices.ipynb #7c35a722

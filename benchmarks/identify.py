@@ -42,9 +42,9 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     return time.perf_counter() - started, result
 
 
-def exhaustive_sift(works: Collection) -> Callable[[Path], str]:
+def exhaustive_sift(works: Collection, most: int) -> Callable[[Path], str]:
     """OpenCV's recipe: SIFT, the ratio test and RANSAC, against every work. Their keypoints are found beforehand."""
-    sift, matcher = cv2.SIFT.create(1000), cv2.BFMatcher()
+    sift, matcher = cv2.SIFT.create(most), cv2.BFMatcher()
     known = [sift.detectAndCompute(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), None) for path in works.paths]
 
     def name(path: Path) -> str:
@@ -105,9 +105,11 @@ def compared(run: Run[Settings]) -> dict[str, Any]:
             cv2.imwrite(str(path := Path(folder) / photo.path.name), large)
             photos[path] = photo.ids[0]
         sizes = {size: at_size(works.take(np.arange(size)), photos) for size in run.settings.sizes}
-        peer = exhaustive_sift(works.take(np.arange(run.settings.sizes[0])))
-        seconds = [timed(peer, path)[0] for path in list(photos)[: run.settings.peer_photos]]
-    return {"photos": len(photos), "sizes": sizes, "exhaustive_ms": 1000 * np.median(seconds)}
+        peers, few = {}, list(photos)[: run.settings.peer_photos]
+        for name, most in {"as OpenCV sets it": 0, "held to 1,000 keypoints": 1000}.items():
+            peer = exhaustive_sift(works.take(np.arange(run.settings.sizes[0])), most)
+            peers[name] = 1000 * np.median([timed(peer, path)[0] for path in few])
+    return {"photos": len(photos), "sizes": sizes, "exhaustive_ms": peers}
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 
 from artstyle.evaluate.results import load_record
 
@@ -100,3 +101,12 @@ def test_the_cache_is_shown_and_cleared_without_touching_other_files(cli, empty_
 def test_help_imports_no_heavy_library():
     code = "import sys, artstyle.cli; sys.exit(bool({'torch', 'pandas', 'numpy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_running_out_of_memory_names_the_setting(cli, folders, monkeypatch):
+    def full(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr("artstyle.papers.enaet.train_baselines", full)
+    done = cli("reproduce", "enaet", "--data", folders, "--set", "batch=64")
+    assert done.returncode == 2 and "--set batch=32" in done.stderr

@@ -24,7 +24,7 @@ from ..learn.keypoints import Floats, band, keypoints, resized
 from ..learn.lookup import shortlist
 from ..storage import cache_folder
 
-# %% ../../nbs/apply/recognizer.ipynb #128c71e2
+# %% ../../nbs/apply/recognizer.ipynb #f0198a88
 PHOTO_SIZE, SHORTLIST = 1000, 8
 
 
@@ -55,8 +55,8 @@ def _look(index: Index, photo: Picture, margin: float, side: int, most: int) -> 
         if found := align(arrays := index.arrays(picture), points):
             work, homography = thumbnail(arrays), back @ found.homography
             half = (np.array(work.shape[1::-1], np.float32) - 1) / 2
-            corners = half * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float32)
-            outline = moved(homography, corners) / np.array(photo.shape[1::-1], np.float32)
+            corners = np.multiply(half, [[-1, -1], [1, -1], [1, 1], [-1, 1]]).astype(np.float32)
+            outline = (moved(homography, corners) / photo.shape[1::-1]).astype(np.float32)
             pairs = np.c_[found.pairs[:, :2] + half, moved(back, found.pairs[:, 2:])]
             yield Sighting(picture, compare(work, photo, homography), outline, pairs)
 

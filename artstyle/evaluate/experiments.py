@@ -23,7 +23,7 @@ from .report import Exhibit
 from .results import Record, describe_data, describe_machine, peak_gb, save_record
 from ..storage import cache_folder, digest
 
-# %% ../../nbs/evaluate/experiments.ipynb #cbc1546c
+# %% ../../nbs/evaluate/experiments.ipynb #16db1d8a
 S = TypeVar("S")
 
 
@@ -54,7 +54,12 @@ class Run(Generic[S]):
         "Run `experiment`, and make its record."
         cold = not any(cache_folder(part).exists() for part in ("features", "checkpoints"))
         started = time.perf_counter()
-        results = experiment(self)
+        try:
+            results = experiment(self)
+        except torch.OutOfMemoryError as error:
+            batch = as_dict(self.settings).get("batch")
+            smaller = f"run with --set batch={max(2, batch // 2)}, or " if batch else ""
+            raise InputError(f"{self.device} ran out of memory; {smaller}choose another --device") from error
         cost = {"seconds": round(time.perf_counter() - started, 1), "peak_gb": peak_gb(), "cold": cold}
         about = as_dict(self.settings), describe_data(self.data), describe_machine(self.device)
         record = Record(paper, name, self.scale, self.seed, *about, cost, results)
