@@ -10,7 +10,7 @@ run: $(READY)  ## Rerun every paper on the generated studio, and print the repor
 
 test: lint types sync test-notebooks test-package  ## Every quick check
 
-test-slow: $(READY)  ## Install the wheel elsewhere, try the guide in a browser, and render the site
+test-slow: $(READY)  ## The wheel, the browser, exports, faults and the site
 	tools/with_chromium.sh $(BIN)/pytest -m slow
 
 gpu: $(READY)  ## The tests that need a GPU, and the timing of EnAET's views on it; offline

@@ -283,6 +283,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                             'artstyle/data/collection.py'),
                                           'artstyle.data.collection.Collection.paths': ( 'data/collection.html#collection.paths',
                                                                                          'artstyle/data/collection.py'),
+                                          'artstyle.data.collection.Collection.repeated_ids': ( 'data/collection.html#collection.repeated_ids',
+                                                                                                'artstyle/data/collection.py'),
                                           'artstyle.data.collection.Collection.take': ( 'data/collection.html#collection.take',
                                                                                         'artstyle/data/collection.py'),
                                           'artstyle.data.collection._examine': ( 'data/collection.html#_examine',

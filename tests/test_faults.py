@@ -16,6 +16,8 @@ from artstyle.data.check import check
 from artstyle.data.datasets import load_collection, samples
 from artstyle.data.images import read_picture
 
+pytestmark = pytest.mark.slow
+
 TINY = ["--scale", "smoke", *(f"--set={each}" for each in ("epochs=2", "steps=3", "batch=4", "baseline_epochs=1"))]
 
 
@@ -46,7 +48,6 @@ def test_a_damaged_studio_is_painted_again(empty_cache):
     assert load_collection("studio").paths[0].read_bytes() == before
 
 
-@pytest.mark.slow
 def test_a_full_disk_and_then_two_runs_at_once(program, folders, empty_cache, tmp_path):
     def command(out):
         return [program, "reproduce", "enaet", "--data", folders, "--out", tmp_path / out, *TINY]

@@ -4,6 +4,8 @@ import ast
 import json
 import re
 
+from artstyle.apply.fieldwork import field_table
+from artstyle.apply.study import artist_table, style_table
 from artstyle.evaluate.results import recorded
 from artstyle.papers import enaet, mcsnet, saff, stacking
 
@@ -45,9 +47,13 @@ def table_rows(markdown):
 
 
 def test_the_readme_and_the_notebooks_show_the_records(root):
-    for paper in (stacking, saff, mcsnet, enaet):
-        wanted = table_rows(paper.headline(recorded(paper.PAPER.name)).markdown)
-        cells = json.loads((root / "nbs" / "papers" / f"{paper.PAPER.name}.ipynb").read_text("utf-8"))["cells"]
+    headlines = [
+        (f"papers/{p.PAPER.name}", p.headline(recorded(p.PAPER.name))) for p in (stacking, saff, mcsnet, enaet)
+    ]
+    headlines += [("apply/classifier", artist_table()), ("apply/classifier", style_table())]
+    for notebook, exhibit in [*headlines, ("apply/recognizer", field_table())]:
+        wanted = table_rows(exhibit.markdown)
+        cells = json.loads((root / "nbs" / f"{notebook}.ipynb").read_text("utf-8"))["cells"]
         stored = [
             "".join(o.get("data", {}).get("text/markdown", [])) for cell in cells for o in cell.get("outputs", [])
         ]

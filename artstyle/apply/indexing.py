@@ -37,7 +37,7 @@ from ..learn.lookup import Arrays, inverted, stored
 from ..progress import bar, say
 from ..storage import check_writable, digest, file_digest, file_stamp, written_whole
 
-# %% ../../nbs/apply/indexing.ipynb #def71a9b
+# %% ../../nbs/apply/indexing.ipynb #b2e8a36d
 def _works(data: Collection) -> tuple[list[str], dict[str, dict[str, str]]]:
     "Each row's id, and each id's work."
     table = data.table[data.columns]
@@ -56,6 +56,8 @@ def _works(data: Collection) -> tuple[list[str], dict[str, dict[str, str]]]:
                     f"give them two ids, or one {column}"
                 )
             work[column] = work.get(column) or cell
+    if data.repeated_ids:
+        say(f"{data.name}: taken as several pictures of one work each: {listing(data.repeated_ids, 10)}")
     return list(table["id"]), works
 
 # %% ../../nbs/apply/indexing.ipynb #5176a7b8

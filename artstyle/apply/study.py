@@ -194,11 +194,11 @@ EXPERIMENTS = {  # the data, the preset, its settings and the function
     "artist-threshold": ("wikiart", "best", PRESETS["best"], artist_threshold),
 }
 
-# %% ../../nbs/apply/study.ipynb #fb319568
+# %% ../../nbs/apply/study.ipynb #5f325c67
 def artist_table() -> Exhibit:
     "Both presets beside the stacking paper's best sound ensemble, on the same test pictures."
     ours, stacking = by_experiment(recorded("classifier")), by_experiment(recorded("stacking"))["main"]
-    runs = {f"{OURS} --preset {name}": (ours[f"artists-{name}"], OURS) for name in ("best", "fast")}
+    runs = {f"{OURS}, preset {name}": (ours[f"artists-{name}"], OURS) for name in ("best", "fast")}
     runs["The stacking paper's networks, by their mean probability"] = stacking, "Mean of probabilities"
     lines = [
         [name, percent(record["scores"][method]["accuracy"]), percent(record["scores"][method]["f1"]["value"])]

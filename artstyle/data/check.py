@@ -40,7 +40,7 @@ def _duplicates(data: Collection) -> Iterator[pd.DataFrame]:
         groups = linked_groups(list(rows["_digest"]), pairs=distinct[np.argwhere(alike)])
         yield from (same for _, same in rows.groupby(groups) if len(same) > 1)
 
-# %% ../../nbs/data/check.ipynb #e6ca46eb
+# %% ../../nbs/data/check.ipynb #c837191f
 def check(data: str | Path | Collection, label: str | None = None) -> dict[str, Any]:
     "Read every picture of `data`, and say what is wrong. By default `label` is the first of label, style and artist."
     listed = load_collection(data)
@@ -51,7 +51,6 @@ def check(data: str | Path | Collection, label: str | None = None) -> dict[str, 
     causes = {name: cause for name, cause in good.unreadable.items() if os.path.exists(good.root / name)}  # noqa: PTH110
     sets, sizes = list(_duplicates(good)), good.table[column].value_counts().to_dict() if column else {}
     labels = [sorted(set(rows[column]) - {""}) if column else [] for rows in sets]
-    ids = pd.Series(listed["id"] if "id" in listed.columns else [], dtype=str)
     return {
         "pictures": len(good),
         "label": column,
@@ -72,7 +71,7 @@ def check(data: str | Path | Collection, label: str | None = None) -> dict[str, 
             for rows in sets
             if "split" in rows and rows["split"].replace("", "train").str.lower().nunique() > 1
         ],
-        "repeated_ids": sorted(set(ids[ids.duplicated()]) - {""}),
+        "repeated_ids": listed.repeated_ids,
     }
 
 # %% ../../nbs/data/check.ipynb #254f751a

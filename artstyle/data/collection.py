@@ -24,7 +24,7 @@ from ..errors import InputError, UnreadablePicture, UnsuitedData, listing
 from ..progress import bar, say
 from ..storage import digest, file_digest
 
-# %% ../../nbs/data/collection.ipynb #3f22874b
+# %% ../../nbs/data/collection.ipynb #dc552839
 @dataclass(frozen=True, eq=False)
 class Collection:
     "Pictures and what is known of them, one row each."
@@ -86,6 +86,12 @@ class Collection:
             say(f"{self.name}: these values of {column} are nearly the same, and are kept apart: {listing(alike)}")
         return replace(self.take(filled), unlabelled=self.unlabelled + blank)
 
+    @property
+    def repeated_ids(self) -> list[str]:
+        "The ids that stand in several rows."
+        ids = self.table.get("id", pd.Series(dtype=str))
+        return sorted(set(ids[ids.duplicated()]) - {""})
+
     def classes(self, column: str) -> tuple[list[str], NDArray[np.int64]]:
         "The sorted values of `column`, and each row's place among them."
         places, names = pd.factorize(self.table[column], sort=True)
@@ -100,7 +106,7 @@ def from_folders(folder: Path) -> Collection:
     labels = [unicodedata.normalize("NFC", image.split("/")[0]) if "/" in image else "" for image in images]
     return Collection(folder.resolve().name, folder.absolute(), pd.DataFrame({"image": images, "label": labels}))
 
-# %% ../../nbs/data/collection.ipynb #d5525cda
+# %% ../../nbs/data/collection.ipynb #779c553d
 def from_sheet(path: Path, image: str = "image") -> Collection:
     "The rows of a spreadsheet whose column `image` holds the pictures' paths."
     table, root = read_sheet(path, image), path.absolute().parent
@@ -111,8 +117,6 @@ def from_sheet(path: Path, image: str = "image") -> Collection:
     if table.empty:
         raise InputError(f"{path} lists no pictures; put a picture's path in the image column of each row")
     table["image"] = as_on_disk(root, list(table["image"]))
-    if "id" in table and len(repeated := table["id"][table["id"].duplicated() & (table["id"] != "")].unique()):
-        say(f"{path}: these ids stand in several rows, taken as pictures of one work each: {listing(repeated, 10)}")
     return Collection(root.resolve().name if path.stem == "catalogue" else path.stem, root, table)
 
 # %% ../../nbs/data/collection.ipynb #46bacb51
@@ -123,7 +127,7 @@ def _examine(path: Path) -> tuple[str, NDArray[np.float32]] | UnreadablePicture:
         return error
     return file_digest(path), outline
 
-# %% ../../nbs/data/collection.ipynb #f60dc35d
+# %% ../../nbs/data/collection.ipynb #7abcc8fd
 def examined(data: Collection) -> Collection:
     "The readable pictures of `data`, with `_digest` (of the bytes) and `_twins` (equal for near-duplicates)."
     found, unreadable = {}, {}
@@ -151,6 +155,8 @@ def verified(data: Collection) -> Collection:
         raise InputError(f"no picture of {data.name} can be read{first}; check the paths and the files")
     for name, cause in data.unreadable.items():
         say(f"Left out {name}: {cause}")
+    if data.repeated_ids:
+        say(f"{data.name}: these ids stand in several rows: {listing(data.repeated_ids, 10)}")
     labels = data.table.filter(["label", "style", "artist"]).replace("", None).groupby(data.table["_digest"])
     if labels.obj.shape[1] and (conflicts := (labels.transform("nunique") > 1).any(axis=1)).any():
         say(f"{data.name}: one file stands under several labels: {listing(data.table['image'][conflicts], 10)}")
