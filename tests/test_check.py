@@ -80,7 +80,7 @@ def test_kaggles_wikiart(tmp_path, capfd):
     listed = {"Baroque/a_1": "train", "Cubism/andré_2": "test", "Cubism/c_3": "uncertain artist", "Cubism/d_4": "test"}
     rows = [f"{name}.jpg,x,\"['Cubism', 'Other']\",t,0,1,1,2,{side}" for name, side in listed.items()]
     header = "filename,artist,genre,description,phash,width,height,genre_count,subset"
-    (tmp_path / "classes.csv").write_text("\n".join([header, *rows]), "utf-8")
+    (tmp_path / "classes.csv").write_text("\n".join(["A title", header, *rows]), "utf-8")
     data = load_collection(tmp_path)
     assert (data["style"], data["split"]) == (["Baroque", "Cubism", "Cubism"], ["train", "test", ""])
     assert "2 names match the lists exactly, and 1 without" in capfd.readouterr().err

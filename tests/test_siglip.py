@@ -17,13 +17,13 @@ def reference():
     return AutoModel.from_pretrained(siglip.SIGLIP).requires_grad_(False)
 
 
-@pytest.mark.parametrize("plain", [True, False])
-def test_pictures_in_float32(reference, monkeypatch, plain):
-    monkeypatch.setattr(siglip, "precision", lambda _: torch.float32)
-    pictures, tower = [read_picture(p, 224, square=True) for p in samples().paths[:2]], siglip.PictureTower(CPU, plain)
-    wanted = reference.vision_model(torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1)
-    *_, last = tower.layers(pictures)
-    torch.testing.assert_close(tower.pooled(last), wanted.pooler_output, atol=2e-3, rtol=0)
+def test_pictures(reference):
+    pictures = [read_picture(path, 224, square=True) for path in samples().paths[:2]]
+    wanted = reference.vision_model(torch.from_numpy(np.stack(pictures)).permute(0, 3, 1, 2) / 127.5 - 1).pooler_output
+    towers = siglip.PictureTower(CPU, plain=True), siglip.PictureTower(CPU)
+    plain, usual = (tower.pooled(list(tower.layers(pictures))[-1]) for tower in towers)
+    torch.testing.assert_close(plain, wanted, atol=2e-3, rtol=0)
+    assert torch.cosine_similarity(usual, wanted).min() > 0.999  # in bfloat16, where the processor has it
 
 
 def test_captions(reference):

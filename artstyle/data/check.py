@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['check', 'findings_in_words']
 
-# %% ../../nbs/data/check.ipynb #c8036217
+# %% ../../nbs/data/check.ipynb #602da832
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from .collection import Collection, examined
 from .datasets import load_collection
@@ -20,23 +22,25 @@ from .duplicates import linked_groups
 from .images import in_threads, read_picture
 from ..errors import listing
 
-# %% ../../nbs/data/check.ipynb #253b8e48
-def _colours(path: Path) -> np.ndarray[Any, Any]:
-    small = read_picture(path, 12, square=True).astype(np.float32)
-    small -= small.mean((0, 1))
-    return np.asarray(small / (np.linalg.norm(small) + 1e-6))
+# %% ../../nbs/data/check.ipynb #72892955
+def _middle(path: Path) -> NDArray[np.float32]:
+    return read_picture(path, 24, square=True)[5:-5, 5:-5].astype(np.float32)
+
+
+def _alike(middles: NDArray[np.float32], others: NDArray[np.float32]) -> NDArray[np.bool_]:
+    plain = [each.reshape(len(each), -1) for each in (middles, others)]
+    centred = [(each - each.mean((1, 2), keepdims=True)).reshape(len(each), -1) for each in (middles, others)]
+    return np.asarray((cdist(*centred, "cosine") < 0.25) | (cdist(*plain, "cityblock") < 2 * plain[0].shape[1]))
 
 
 def _duplicates(data: Collection) -> Iterator[pd.DataFrame]:
     "Each set of rows that show one painting."
     twinned = data.take(data.table["_twins"].duplicated(keep=False).to_numpy())
-    colours = np.array(list(in_threads(_colours, twinned.paths)))
+    middles = np.array(list(in_threads(_middle, twinned.paths)))
     for _, rows in twinned.table.groupby("_twins"):
         distinct = np.flatnonzero(~rows["_digest"].duplicated())
-        own = colours[rows.index[distinct]]
-        alike = (
-            np.maximum(*(np.tensordot(own, other, ([1, 2, 3], [1, 2, 3])) for other in (own, own[:, :, ::-1]))) > 0.7
-        )
+        own = middles[rows.index[distinct]]
+        alike = _alike(own, own) | _alike(own, own[:, :, ::-1])
         groups = linked_groups(list(rows["_digest"]), pairs=distinct[np.argwhere(alike)])
         yield from (same for _, same in rows.groupby(groups) if len(same) > 1)
 

@@ -76,12 +76,12 @@ def _wikiart(folder: Path, lists: pd.DataFrame) -> Collection:
         say(f"{data.name}: {len(absent)} listed pictures are not in the folder")
     return replace(data, table=table, absent=absent)
 
-# %% ../../nbs/data/releases.ipynb #4a0977f8
+# %% ../../nbs/data/releases.ipynb #d9eccfb7
 def _is_kaggles(sheet: Path) -> bool:
     if not sheet.is_file():
         return False
     with sheet.open("rb") as file:
-        header = file.readline().lower()
+        header = file.read(4096).lower()
     return b"filename" in header and b"subset" in header
 
 

@@ -51,7 +51,7 @@ def _unpack(folder: Path, paths: Sequence[Path]) -> None:
                         draft.write_bytes(content)
                     progress.update()
 
-# %% ../../nbs/data/shards.ipynb #02858011
+# %% ../../nbs/data/shards.ipynb #48995ae6
 def from_shards(folder: Path) -> Collection:
     "The pictures of `folder/data/*.parquet`, with the names that `dataset_infos.json` gives their labels."
     shards, tables = sorted((folder / "data").glob("[!.]*.parquet")), []
@@ -65,6 +65,6 @@ def from_shards(folder: Path) -> Collection:
         tables.append(table.assign(**{column: numbers[column].map(names[column]) for column in names}))
     if (whole := re.search(r"-of-(\d+)$", shards[0].stem)) and len(shards) < int(whole[1]):
         say(f"{folder} holds only {len(shards)} of {int(whole[1])} shards")
-    table = pd.concat(tables, ignore_index=True).fillna("").replace(["Unknown Artist", "Unknown Genre"], "")
+    table = pd.concat(tables, ignore_index=True).fillna("").replace(r"^\s*Unknown\s(Artist|Genre)\s*$", "", regex=True)
     root = cache_folder("unpacked") / digest(list(map(file_stamp, shards)))
     return Collection(folder.resolve().name, root, table, unpack=partial(_unpack, folder.absolute() / "data"))

@@ -42,15 +42,14 @@ def _file(name: str) -> str:
             f"cannot get {name} of {SIGLIP} ({type(error).__name__}); connect to the internet once to fetch it"
         ) from error
 
-# %% ../../nbs/learn/siglip.ipynb #a436c0e7
+# %% ../../nbs/learn/siglip.ipynb #2a37fe4c
 class _Dense:
     "A linear layer at the device's precision, with SigLIP's GELU after it if `gelu`."
 
     def __init__(self, weight: Tensor, bias: Tensor, gelu: bool, plain: bool) -> None:
         self.type, self.gelu = torch.float32 if plain else precision(weight.device), gelu
         self.weight, self.bias = weight.flatten(1).to(self.type), bias.to(self.type)
-        one_dnn = torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
-        if weight.is_cpu and one_dnn and not plain:
+        if weight.is_cpu and self.type == torch.bfloat16 and torch.backends.mkldnn.is_available():
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
 
     def __call__(self, x: Tensor) -> Tensor:
