@@ -128,7 +128,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                          'artstyle.apply.indexing._kept': ('apply/indexing.html#_kept', 'artstyle/apply/indexing.py'),
                                          'artstyle.apply.indexing._update': ('apply/indexing.html#_update', 'artstyle/apply/indexing.py'),
                                          'artstyle.apply.indexing._works': ('apply/indexing.html#_works', 'artstyle/apply/indexing.py'),
-                                         'artstyle.apply.indexing._write': ('apply/indexing.html#_write', 'artstyle/apply/indexing.py'),
                                          'artstyle.apply.indexing.index': ('apply/indexing.html#index', 'artstyle/apply/indexing.py')},
             'artstyle.apply.judges': { 'artstyle.apply.judges.Batch': ('apply/judges.html#batch', 'artstyle/apply/judges.py'),
                                        'artstyle.apply.judges.Batch.descriptors': ( 'apply/judges.html#batch.descriptors',
@@ -1264,4 +1263,5 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                   'artstyle.storage.digest': ('storage.html#digest', 'artstyle/storage.py'),
                                   'artstyle.storage.file_digest': ('storage.html#file_digest', 'artstyle/storage.py'),
                                   'artstyle.storage.file_stamp': ('storage.html#file_stamp', 'artstyle/storage.py'),
+                                  'artstyle.storage.write_whole': ('storage.html#write_whole', 'artstyle/storage.py'),
                                   'artstyle.storage.written_whole': ('storage.html#written_whole', 'artstyle/storage.py')}}}

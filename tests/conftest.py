@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 from artstyle.cli import main
 from artstyle.data.datasets import load_collection, samples
@@ -76,13 +75,6 @@ def outside():
         return Path(os.environ.get(variable) or pytest.skip(f"{variable} is not set"))
 
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
 
 
 @pytest.fixture

@@ -116,7 +116,11 @@ def test_a_picture_changed_in_place_is_computed_again(tmp_path):
 
 @pytest.mark.parametrize("writes", range(4))
 def test_an_update_cut_at_any_write_leaves_the_old_index(copy, tmp_path, monkeypatch, writes):
-    sheet, write, left = catalogue(tmp_path / "works.csv", ("a", 1), ("b", 2)), indexing._write, iter(range(writes))
+    sheet, write, left = (
+        catalogue(tmp_path / "works.csv", ("a", 1), ("b", 2)),
+        indexing.write_whole,
+        iter(range(writes)),
+    )
 
     def failing(*arguments):
         if next(left, None) is None:
@@ -124,7 +128,7 @@ def test_an_update_cut_at_any_write_leaves_the_old_index(copy, tmp_path, monkeyp
         write(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(indexing, "_write", failing)
+        patch.setattr(indexing, "write_whole", failing)
         indexing.index(sheet, copy)
     assert next(identify(copy, samples().paths[6]))["id"] == "1995.10"
     assert indexing.index(sheet, copy).computed == max(0, 2 - writes)

@@ -53,7 +53,7 @@ def real_photos() -> pd.DataFrame:
             lines.append({"set": name, "path": path, "ids": [f"{name}:{work}" for work in works]})
     return pd.DataFrame(lines)
 
-# %% ../../nbs/apply/fieldwork.ipynb #2238e21b
+# %% ../../nbs/apply/fieldwork.ipynb #60ff46a6
 @dataclass(frozen=True)
 class Settings:
     "The experiment's own choices."
@@ -85,7 +85,8 @@ def field_test(run: Run[Settings]) -> dict[str, Any]:
         for number, fold in enumerate(folds):
             for part, absent in (("inside", []), ("outside", shown[shown.index.isin(fold)])):
                 index(run.data.take(~run.data.table["id"].isin(absent).to_numpy()), folder)
-                questions = [(Index.open(folder), photos["path"][row], photos["ids"][row]) for row in fold]
+                opened = Index.open(folder)
+                questions = [(opened, photos["path"][row], photos["ids"][row]) for row in fold]
                 for row, answer in zip(fold, in_threads(lambda question: asked(*question), questions), strict=True):
                     about = {"set": photos["set"][row], "photo": photos["path"][row].name, "ids": photos["ids"][row]}
                     lines.setdefault(row, about | {"fold": number})[part] = answer

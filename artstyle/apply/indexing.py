@@ -35,7 +35,7 @@ from ..errors import InputError, UnreadablePicture, listing
 from ..learn.keypoints import keypoints, resized
 from ..learn.lookup import Arrays, inverted, stored
 from ..progress import bar, say
-from ..storage import check_writable, digest, file_digest, file_stamp, written_whole
+from ..storage import check_writable, digest, file_digest, file_stamp, write_whole
 
 # %% ../../nbs/apply/indexing.ipynb #b2e8a36d
 def _works(data: Collection) -> tuple[list[str], dict[str, dict[str, str]]]:
@@ -60,7 +60,7 @@ def _works(data: Collection) -> tuple[list[str], dict[str, dict[str, str]]]:
         say(f"{data.name}: taken as several pictures of one work each: {listing(data.repeated_ids, 10)}")
     return list(table["id"]), works
 
-# %% ../../nbs/apply/indexing.ipynb #5176a7b8
+# %% ../../nbs/apply/indexing.ipynb #b4417b6c
 def _kept(folder: Path, name: str) -> Arrays | None:
     "A picture's arrays, without its JPEG, if they are there and whole."
     try:
@@ -76,11 +76,6 @@ def _described(path: Path) -> tuple[Picture, dict[str, Any]] | UnreadablePicture
     jpeg = cv2.imencode(".jpg", small[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 92])[1]
     return small, {**stored(keypoints(small, WORK_KEYPOINTS), small.shape), "jpeg": jpeg}
 
-
-def _write(path: Path, content: bytes) -> None:
-    with written_whole(path) as draft:
-        draft.write_bytes(content)
-
 # %% ../../nbs/apply/indexing.ipynb #04345a3a
 def _compute(folder: Path, wanted: dict[str, Path]) -> dict[str, str]:
     "Write the arrays of the `wanted` pictures, and return why any could not be read."
@@ -93,11 +88,11 @@ def _compute(folder: Path, wanted: dict[str, Path]) -> dict[str, str]:
             for (name, (_, arrays)), look in zip(
                 good.items(), looks_of([p for p, _ in good.values()]) if good else (), strict=True
             ):
-                _write(picture_file(folder, name), save(arrays | {"look": look.astype(np.float16)}))
+                write_whole(picture_file(folder, name), save(arrays | {"look": look.astype(np.float16)}))
             progress.update(len(some))
     return failed
 
-# %% ../../nbs/apply/indexing.ipynb #5eca4366
+# %% ../../nbs/apply/indexing.ipynb #45e4a7c0
 @dataclass(frozen=True)
 class Indexed:
     "What `index` did."
@@ -110,9 +105,9 @@ class Indexed:
 
 def _update(data: Collection, ids: list[str], works: dict[str, dict[str, str]], folder: Path) -> Indexed:
     old = read_facts(folder)
-    made, causes, pictures = recipe(), {}, {}
+    made, paths, causes, pictures = recipe(), data.paths, {}, {}
     known = {each["stamp"]: each["name"] for each in old["pictures"]} if made.items() <= old.items() else {}
-    for row, path in enumerate(data.paths):
+    for row, path in enumerate(paths):
         try:
             pictures[row] = {
                 "stamp": (stamp := file_stamp(path)),
@@ -120,7 +115,7 @@ def _update(data: Collection, ids: list[str], works: dict[str, dict[str, str]], 
             }
         except OSError as error:
             causes[row] = (error.strerror or str(error)).lower()
-    arrays, paths = {each["name"]: _kept(folder, each["name"]) for each in pictures.values()}, data.paths
+    arrays = {each["name"]: _kept(folder, each["name"]) for each in pictures.values()}
     wanted = {each["name"]: paths[row] for row, each in pictures.items() if arrays[each["name"]] is None}
     weights = backbone_weights() if wanted or not known else old["backbone_weights"]
     if known and weights != old["backbone_weights"]:
@@ -149,8 +144,8 @@ def _update(data: Collection, ids: list[str], works: dict[str, dict[str, str]], 
 def _commit(folder: Path, facts: dict[str, Any], arrays: list[Arrays]) -> None:
     names = [each["name"] for each in facts["pictures"]]
     lookup = folder / f"lookup-{digest(names, facts['backbone_weights'])}.safetensors"
-    _write(lookup, save(inverted(arrays)._asdict() | {"looks": np.stack([each["look"] for each in arrays])}))
-    _write(folder / "index.json", json.dumps(facts | {"lookup": lookup.name}).encode())
+    write_whole(lookup, save(inverted(arrays)._asdict() | {"looks": np.stack([each["look"] for each in arrays])}))
+    write_whole(folder / "index.json", json.dumps(facts | {"lookup": lookup.name}).encode())
     needed = {lookup, *(picture_file(folder, name) for name in names)}
     for pattern in ("lookup-*", ".*", "pictures/*"):
         for path in set(folder.glob(f"{pattern}.safetensors")) - needed:
@@ -169,7 +164,7 @@ def index(data: str | Path | Collection, out: str | Path) -> Indexed:
             raise InputError(f"{folder} holds what is not an index; move that, or choose another folder")
         check_writable(folder)
         empty = {"format": INDEX_FORMAT, "kind": KIND, **recipe(), "works": [], "pictures": []}
-        _write(folder / "index.json", json.dumps(empty).encode())
+        write_whole(folder / "index.json", json.dumps(empty).encode())
     try:
         read_facts(folder)
     except InputError as error:

@@ -23,7 +23,7 @@ from ..devices import pick_device
 from ..errors import InputError, UnreadablePicture
 from ..learn.models import model_kind
 from ..learn.siglip import SIDE, PictureTower
-from ..storage import RESOURCES, check_writable, digest, written_whole
+from ..storage import RESOURCES, check_writable, digest, write_whole
 
 # %% ../../nbs/apply/predict.ipynb #9b288373
 READY = ("style", "artist")
@@ -75,15 +75,15 @@ def answers(
                     answer["explanation"] = str(_draw(path, heat, answer, explain))
                 yield answer
 
-# %% ../../nbs/apply/predict.ipynb #0512f1a9
+# %% ../../nbs/apply/predict.ipynb #4e73df5a
 def _draw(path: Path, heat: torch.Tensor, answer: Answer, folder: Path) -> Path:
     from artstyle.evaluate import plots  # slow to import, and seldom wanted
 
     picture, caption = read_picture(path, 448), f"{plots.spaced(answer['label'])}, {answer['probability']:.0%}"
     drawing = plots.gallery([picture, plots.with_heat(picture, heat)], [caption, "bright places speak for it"], 2)
     mark = digest(str(path.absolute()), answer["model"])[:6]
-    with written_whole(target := folder / f"{path.stem[:50]}-{Path(answer['model']).name[:20]}-{mark}.jpg") as draft:
-        draft.write_bytes(drawing.data)
+    target = folder / f"{path.stem[:50]}-{Path(answer['model']).name[:20]}-{mark}.jpg"
+    write_whole(target, drawing.data)
     return target
 
 # %% ../../nbs/apply/predict.ipynb #17e3a45b

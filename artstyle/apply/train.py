@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_CLASSES', 'answered', 'Trained', 'train']
 
-# %% ../../nbs/apply/train.ipynb #e290397b
+# %% ../../nbs/apply/train.ipynb #f9832e72
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ import torch
 
 from .classifier import PRESETS, Classifier, Lesson, Settings, fit_classifier, viewed
 from .review import review, summary
-from ..data.collection import Collection
+from ..data.collection import LABEL_COLUMNS, Collection
 from ..data.datasets import load_collection
 from ..data.splits import Rows, deal, groups_of
 from ..devices import pick_device
@@ -79,10 +79,10 @@ def _suspects(lesson: Lesson, left_out: torch.Tensor) -> list[dict[str, Any]]:
     lines: list[dict[str, Any]] = odd.sort_values("own").drop(columns=["_twins", "group"])[:200].to_dict("records")
     return lines
 
-# %% ../../nbs/apply/train.ipynb #f258b6bf
+# %% ../../nbs/apply/train.ipynb #388f7197
 def _label(data: Collection, label: str | None) -> str:
     others = [column for column in data.columns if column not in ("image", "id", "split")]
-    usual = [column for column in ("label", "style", "artist") if column in others] or others[: len(others) == 1]
+    usual = [column for column in LABEL_COLUMNS if column in others] or others[: len(others) == 1]
     if label is None and not usual:
         raise UnsuitedData(f"say with --label which column of {data.name} to predict (found: {listing(others)})")
     if label is None and len(usual) > 1:

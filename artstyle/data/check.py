@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['check', 'findings_in_words']
 
-# %% ../../nbs/data/check.ipynb #602da832
+# %% ../../nbs/data/check.ipynb #4edb4ac5
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from .collection import Collection, examined
+from .collection import LABEL_COLUMNS, Collection, examined
 from .datasets import load_collection
 from .duplicates import linked_groups
 from .images import in_threads, read_picture
@@ -44,13 +44,11 @@ def _duplicates(data: Collection) -> Iterator[pd.DataFrame]:
         groups = linked_groups(list(rows["_digest"]), pairs=distinct[np.argwhere(alike)])
         yield from (same for _, same in rows.groupby(groups) if len(same) > 1)
 
-# %% ../../nbs/data/check.ipynb #c837191f
+# %% ../../nbs/data/check.ipynb #3b1516c2
 def check(data: str | Path | Collection, label: str | None = None) -> dict[str, Any]:
     "Read every picture of `data`, and say what is wrong. By default `label` is the first of label, style and artist."
     listed = load_collection(data)
-    column = (
-        listed.column(label) if label else next((c for c in ("label", "style", "artist") if c in listed.columns), None)
-    )
+    column = listed.column(label) if label else next((c for c in LABEL_COLUMNS if c in listed.columns), None)
     good = examined(listed)
     causes = {name: cause for name, cause in good.unreadable.items() if os.path.exists(good.root / name)}  # noqa: PTH110
     sets, sizes = list(_duplicates(good)), good.table[column].value_counts().to_dict() if column else {}

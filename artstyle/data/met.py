@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MET_API', 'Download', 'download_met']
 
-# %% ../../nbs/data/met.ipynb #c9531404
+# %% ../../nbs/data/met.ipynb #78270dfe
 import json
 import time
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ from .images import read_picture
 from .sheets import read_sheet, write_sheet
 from ..errors import InputError, UnreadablePicture
 from ..progress import bar, say
-from ..storage import written_whole
+from ..storage import write_whole, written_whole
 
 # %% ../../nbs/data/met.ipynb #bc4b82bd
 MET_API = "https://collectionapi.metmuseum.org/public/collection"
@@ -112,7 +112,7 @@ def _objection(work: dict[str, Any]) -> str:
     }
     return next((reason for reason, passed in checks.items() if not passed), "")
 
-# %% ../../nbs/data/met.ipynb #305282d3
+# %% ../../nbs/data/met.ipynb #d985752a
 _FIELDS = {
     "title": "title",
     "artist": "artistDisplayName",
@@ -138,8 +138,7 @@ def _fetch(client: _Client, api: str, number: int, folder: Path) -> dict[str, st
         raise _Failed(f"{picture.url} gave no whole picture (status {picture.status_code})") from error
     row = {"id": str(number), "image": f"catalogue/{number}.jpg"} | {k: work.get(f) or "" for k, f in _FIELDS.items()}
     row["artist"] = f"{work.get('artistPrefix') or ''} {row['artist']}".strip()  # a workshop is not its master
-    with written_whole(folder / row["image"]) as draft:
-        draft.write_bytes(picture.content)
+    write_whole(folder / row["image"], picture.content)
     return row
 
 # %% ../../nbs/data/met.ipynb #d7f8d8b9

@@ -21,9 +21,9 @@ import pyarrow.parquet as pq
 from .collection import Collection
 from ..errors import InputError
 from ..progress import bar, say
-from ..storage import cache_folder, digest, file_stamp, written_whole
+from ..storage import cache_folder, digest, file_stamp, write_whole
 
-# %% ../../nbs/data/shards.ipynb #6a71542a
+# %% ../../nbs/data/shards.ipynb #4db8742b
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:
@@ -47,8 +47,7 @@ def _unpack(folder: Path, paths: Sequence[Path]) -> None:
         for shard, rows in wanted.items():
             for row, content in zip(range(max(rows) + 1), _pictures(folder / f"{shard}.parquet"), strict=False):
                 if row in rows:
-                    with written_whole(rows[row]) as draft:
-                        draft.write_bytes(content)
+                    write_whole(rows[row], content)
                     progress.update()
 
 # %% ../../nbs/data/shards.ipynb #48995ae6

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHEET_SUFFIXES', 'read_sheet', 'write_sheet']
 
-# %% ../../nbs/data/sheets.ipynb #1b5584b9
+# %% ../../nbs/data/sheets.ipynb #466a7460
 import csv
 import io
 import re
@@ -19,13 +19,12 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-import openpyxl
 import pandas as pd
 
 from ..errors import InputError, listing
 from ..storage import written_whole
 
-# %% ../../nbs/data/sheets.ipynb #07505204
+# %% ../../nbs/data/sheets.ipynb #322eaab0
 SHEET_SUFFIXES = (".csv", ".tsv", ".xlsx")
 _GUARDED = re.compile(r"^'(?='*[=+@-])")  # the apostrophe that `write_sheet` puts before what looks like a formula
 
@@ -44,6 +43,8 @@ def _shown(cell: Any) -> str:
 def _readings(path: Path) -> Iterator[tuple[Iterator[list[str]], Iterator[list[str]]]]:
     "For each worksheet or possible separator, two readers of one stream: a lenient one, and one strict about quotes."
     if path.suffix.lower() == ".xlsx":
+        import openpyxl  # slow to import, and only workbooks need it
+
         with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # some programs state them wrongly

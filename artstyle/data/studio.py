@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['paint', 'studio']
 
-# %% ../../nbs/data/studio.ipynb #6377c05b
+# %% ../../nbs/data/studio.ipynb #0e6e51ca
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from .collection import Collection, from_sheet
 from .images import Picture
-from ..storage import cache_folder, check_writable, digest, file_digest, written_whole
+from ..storage import cache_folder, check_writable, digest, file_digest, write_whole, written_whole
 
 # %% ../../nbs/data/studio.ipynb #936b1dec
 _SIDE = 160
@@ -109,7 +109,7 @@ def paint(manner: str, artist: int, number: int) -> Picture:
     light = np.linspace(1.1, 0.6, _SIDE)[:, None, None]  # from above, so that a picture has a right way up
     return np.asarray(np.clip(canvas * light + rng.normal(0, 4, (_SIDE, _SIDE, 1)), 0, 255), np.uint8)
 
-# %% ../../nbs/data/studio.ipynb #6f255662
+# %% ../../nbs/data/studio.ipynb #ad861e0a
 def _paint_collection(folder: Path) -> None:
     rows = []
     for school, (manner, (_, department)) in enumerate(_MANNERS.items()):
@@ -117,8 +117,7 @@ def _paint_collection(folder: Path) -> None:
             pictures = [paint(manner, artist, number) for number in range((52, 30, 18)[artist] - school)]
             for number, picture in enumerate([*pictures, pictures[0] // 4 * 3 + 40], 1):
                 key, name = f"{manner.lower()}-{letter.lower()}-{number:02}", f"{manner} {letter}"
-                with written_whole(folder / f"{key}.png") as draft:
-                    draft.write_bytes(cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
+                write_whole(folder / f"{key}.png", cv2.imencode(".png", picture[..., ::-1])[1].tobytes())
                 rows.append((key, f"{key}.png", f"{name}, no. {number}", name, manner, department))
     columns = ["id", "image", "title", "artist", "style", "department"]
     with written_whole(folder / "catalogue.csv") as draft:

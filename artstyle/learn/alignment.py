@@ -17,7 +17,7 @@ from ..data.images import Picture
 from .keypoints import Floats, Keypoints, band, decoded
 from .lookup import Arrays, pose_cells
 
-# %% ../../nbs/learn/alignment.ipynb #5e0577d7
+# %% ../../nbs/learn/alignment.ipynb #5968130c
 class Alignment(NamedTuple):
     "Where a work lies in a photo."
 
@@ -39,15 +39,10 @@ def align(work: Arrays, photo: Keypoints) -> Alignment | None:
     cells, pairs = pose_cells(here, there), np.c_[here[:, :2], there[:, :2]]
     found, counts = np.unique(cells, return_counts=True)
     chosen = pairs[(cells == found[counts.argmax()]).any(0)]
-    if (
-        len(chosen) < 4
-        or (
-            guess := cv2.estimateAffine2D(
-                chosen[:, :2].copy(), chosen[:, 2:].copy(), maxIters=300, ransacReprojThreshold=6
-            )[0]
-        )
-        is None
-    ):
+    if len(chosen) < 4:
+        return None
+    guess = cv2.estimateAffine2D(chosen[:, :2].copy(), chosen[:, 2:].copy(), maxIters=300, ransacReprojThreshold=6)[0]
+    if guess is None:
         return None
     homography, pairs = np.vstack([guess, [0, 0, 1]]), np.unique(pairs, axis=0)
     for reach in (20, 8):

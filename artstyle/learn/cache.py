@@ -18,9 +18,9 @@ from torch import Tensor
 from ..data.collection import Collection
 from ..errors import InputError
 from ..progress import bar
-from ..storage import cache_folder, written_whole
+from ..storage import cache_folder, write_whole
 
-# %% ../../nbs/learn/cache.ipynb #b14702ff
+# %% ../../nbs/learn/cache.ipynb #f6f32039
 class Cached:
     "An array for any (row, view) of a verified collection. `identity` must change with anything that changes them."
 
@@ -41,9 +41,8 @@ class Cached:
         if not np.isfinite(batch).all():
             raise InputError(f"{self._title}: numbers overflow on {self._device}; run with --device cpu")
         for item, array in zip(items, batch, strict=True):
-            with written_whole(self._file(item)) as draft:
-                np.save(content := io.BytesIO(), array)
-                draft.write_bytes(content.getvalue() + zlib.crc32(content.getvalue()).to_bytes(4))
+            np.save(content := io.BytesIO(), array)
+            write_whole(self._file(item), content.getvalue() + zlib.crc32(content.getvalue()).to_bytes(4))
 
     def _mapped(self, item: tuple[int, int]) -> Tensor:
         file = self._file(item)

@@ -28,7 +28,7 @@ from ..errors import InputError
 from .backbones import weights_digest
 from .batches import Batches
 from ..progress import bar, say
-from ..storage import cache_folder, digest, written_whole
+from ..storage import cache_folder, digest, write_whole
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # fastai still calls torch.jit.script
     from fastai.callback.core import Callback, CancelFitException, TrainEvalCallback
@@ -128,11 +128,10 @@ class _Checkpoints(Callback):  # type: ignore[misc]
             _save(self.file, self.state | {"weights": self.network.state_dict(), "optimiser": self.opt.state_dict()})
             self.due = time.perf_counter() + 10 * (time.perf_counter() - now)
 
-# %% ../../nbs/learn/training.ipynb #3fcc26ff
+# %% ../../nbs/learn/training.ipynb #0dbe6725
 def _save(path: Path, state: dict[str, Any]) -> None:
     torch.save(state, content := io.BytesIO())  # torch would hide a full disk behind an error of its own
-    with written_whole(path) as draft:
-        draft.write_bytes(content.getbuffer())
+    write_whole(path, content.getbuffer())
 
 
 def _restore(path: Path) -> dict[str, Any]:
