@@ -3,7 +3,9 @@ project:
 
 format:
   html:
-    theme: cosmo
+    theme: default  # it uses the reader's own fonts, and so asks no other server
+    css: site.css
+    tbl-colwidths: false
     toc: true
     format-links: false
     html-math-method: mathml
@@ -12,6 +14,7 @@ format:
       body-width: 900px
 
 website:
+  page-navigation: true
   search: true
   navbar:
     background: primary

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['PAPERS', 'load_paper', 'load_paper_model', 'Reproduction', 'reproduce']
 
-# %% ../nbs/reproduction.ipynb #dfaf7cd8
-from collections.abc import Mapping, Sequence
+# %% ../nbs/reproduction.ipynb #ef1f4c7e
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +20,7 @@ from .evaluate.experiments import Paper, Run, as_dict, changed
 from .evaluate.report import Section, costs, left_out, write_report
 from .evaluate.results import Record, load_record
 from .learn.models import model_kind, opening
+from .processes import leading, together
 from .progress import say
 from .storage import check_writable
 
@@ -78,7 +79,33 @@ class Reproduction:
     folders: list[Path] = field(default_factory=list)  # of each record; a main run's model is in `model/` there
     skipped: dict[str, str] = field(default_factory=dict)  # paper -> why the data does not suit it
 
-# %% ../nbs/reproduction.ipynb #750e4deb
+# %% ../nbs/reproduction.ipynb #17370d34
+def _run(
+    plans: Sequence[tuple[Paper[Any], Any]], experiment: str, start: Callable[[Paper[Any], Any], Run[Any]], report: Path
+) -> Reproduction:
+    "Each paper in turn, with the report brought up to date after each."
+    done, sections = Reproduction(report), []
+    for paper, plan in plans:
+        try:
+            run = start(paper, plan)
+            done.records.append(run.record(paper.name, experiment, paper.experiments[experiment]))
+        except UnsuitedData as error:
+            done.skipped[paper.name] = str(error)
+            if len(done.skipped) == len(plans):
+                raise UnsuitedData("; ".join(f"{name}: {why}" for name, why in done.skipped.items())) from error
+            sections.append(Section(paper.title, paper.citation, warning=f"Skipped: {error}"))
+        else:
+            done.folders.append(run.folder)
+            if leading():
+                sections.append(_section(paper, run))
+                write_report(run.folder / "report.html", sections[-1:])
+        if done.records and leading():
+            write_report(report, sections)
+    for name, why in done.skipped.items():
+        say(f"Skipped {name}: {why}")
+    return done
+
+# %% ../nbs/reproduction.ipynb #779805de
 def reproduce(
     papers: str | Sequence[str] = (),  # by default, all
     data: str | Path | Collection | None = None,  # by default, the studio
@@ -97,22 +124,9 @@ def reproduce(
     scale, out = scale or ("smoke" if data is None else "laptop"), Path(out).expanduser().absolute()
     plans = _settings(chosen, scale, settings or {})
     check_writable(out)
-    done, sections = Reproduction(out / "report.html"), []
-    for paper, plan in zip(chosen, plans, strict=True):
-        try:
-            run = Run(paper.select(collection, plan, seed), plan, scale, seed, hardware, out / paper.name)
-            done.records.append(run.record(paper.name, experiment, paper.experiments[experiment]))
-        except UnsuitedData as error:
-            done.skipped[paper.name] = str(error)
-            if len(done.skipped) == len(chosen):
-                raise UnsuitedData("; ".join(f"{name}: {why}" for name, why in done.skipped.items())) from error
-            sections.append(Section(paper.title, paper.citation, warning=f"Skipped: {error}"))
-        else:
-            done.folders.append(run.folder)
-            sections.append(_section(paper, run))
-            write_report(run.folder / "report.html", sections[-1:])
-        if done.records:
-            write_report(done.report, sections)
-    for name, why in done.skipped.items():
-        say(f"Skipped {name}: {why}")
-    return done
+
+    def start(paper: Paper[Any], plan: Any) -> Run[Any]:
+        return Run(paper.select(collection, plan, seed), plan, scale, seed, hardware, out / paper.name)
+
+    with together(hardware):
+        return _run(list(zip(chosen, plans, strict=True)), experiment, start, out / "report.html")

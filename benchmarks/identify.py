@@ -4,7 +4,6 @@ ARTSTYLE_DATA must hold met/, uab/, stanford/, wikiart/ and best-artworks/. The 
 """
 
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -17,29 +16,21 @@ import cv2
 import numpy as np
 import psutil
 import requests
+from harness import PROGRAM, record, timed
 
 from artstyle.apply.fieldwork import CATALOGUES, merged, real_photos
 from artstyle.apply.index import Index
 from artstyle.apply.indexing import index
 from artstyle.apply.recognizer import identify
 from artstyle.data.collection import Collection
-from artstyle.devices import pick_device
 from artstyle.evaluate.experiments import Run
 from artstyle.storage import cache_folder
-
-PROGRAM = Path(sys.executable).with_name("artstyle")
 
 
 @dataclass(frozen=True)
 class Settings:
     sizes: tuple[int, ...] = (500, 10_000)
     peer_photos: int = 3
-
-
-def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    started = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - started, result
 
 
 def exhaustive_sift(works: Collection, most: int) -> Callable[[Path], str]:
@@ -113,9 +104,4 @@ def compared(run: Run[Settings]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    out = Path(__file__).resolve().parent.parent / "data" / "results" / "benchmarks"
-    print(
-        Run(merged(), Settings(), "benchmark", 0, pick_device("cpu"), out)
-        .record("benchmarks", "identify", compared)
-        .results
-    )
+    record("identify", merged(), Settings(), compared)

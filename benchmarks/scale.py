@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 import pyvips
 import torch
+from harness import record
 
 from artstyle.apply.classifier import PRESETS, Lesson, fit_classifier
 from artstyle.data.collection import verified
@@ -30,7 +31,7 @@ from artstyle.learn.descriptors import PER_LAYER, Descriptors
 class Settings:
     sizes: tuple[int, ...] = (8000, 80_000)
     classes: int = 27
-    preset: str = "fast"
+    layers: int = 6
 
 
 class Generated(Descriptors):
@@ -64,7 +65,9 @@ def at_size(folder: Path, count: int, s: Settings) -> dict[str, Any]:
     data = timed("Reading, with the search for duplicates", verified, listed)
     timed("That search alone", twin_pairs, np.stack(sketches))
     timed("Splitting", split, data, "label")
-    lesson = Lesson(data, "label", groups_of(data), replace(PRESETS[s.preset], worn=0), pick_device("cpu"))
+    lesson = Lesson(
+        data, "label", groups_of(data), replace(PRESETS["fast"], layers=s.layers, worn=0), pick_device("cpu")
+    )
     lesson.descriptors, lesson.gauge = Generated(data, lesson.descriptors.tower, lesson.settings.layers), np.arange(1)
     timed("Fitting the head", fit_classifier, lesson, np.arange(count))
     return {"seconds": seconds, "peak_gb": peak_gb()}
@@ -94,9 +97,4 @@ def growth(run: Run[Settings]) -> dict[str, Any]:
 
 if __name__ == "__main__":
     reuse_freed_memory()
-    out = Path(__file__).resolve().parent.parent / "data" / "results" / "benchmarks"
-    print(
-        Run(samples(), Settings(), "benchmark", 0, pick_device("cpu"), out)
-        .record("benchmarks", "scale", growth)
-        .results
-    )
+    record("scale", samples(), Settings(), growth)

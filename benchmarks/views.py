@@ -2,11 +2,11 @@
 
 import timeit
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from harness import record
 from numpy.typing import NDArray
 from PIL import Image, ImageEnhance
 
@@ -67,8 +67,11 @@ def milliseconds(run: Run[Settings], size: int) -> dict[str, float]:
 if __name__ == "__main__":
     reuse_freed_memory()
     torch.set_num_threads(1)  # as Pillow has
-    out = Path(__file__).resolve().parent.parent / "data" / "results" / "benchmarks"
-    run = Run(samples(), Settings(), "benchmark", 0, pick_device(), out)
-    name = f"views-{run.device.type}"
-    record = run.record("benchmarks", name, lambda r: {str(n): milliseconds(r, n) for n in r.settings.sizes})
-    print(record.results)
+    device = pick_device().type
+    record(
+        f"views-{device}",
+        samples(),
+        Settings(),
+        lambda r: {str(n): milliseconds(r, n) for n in r.settings.sizes},
+        device,
+    )

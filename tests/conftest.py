@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -11,9 +12,12 @@ from hypothesis import settings
 
 from artstyle.cli import main
 from artstyle.data.datasets import load_collection, samples
+from artstyle.data.sheets import write_sheet
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+SHORT_RUNS = {"epochs": 1, "trees": 10, "max_works": 8, "variants": 5, "steps": 20, "baseline_epochs": 1}
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -65,6 +69,39 @@ def folders(tmp_path):
         for path in studio.take((studio.table["artist"] == artist).to_numpy()).paths[:14]:
             shutil.copy(path, folder)
     return tmp_path / "paintings"
+
+
+@pytest.fixture
+def works(tmp_path):
+    """A sheet of eight studio pictures by each painter, which suits every paper."""
+    studio = load_collection("studio")
+    table = studio.table.groupby("artist").head(8)[["id", "image", "style", "artist", "department"]]
+    write_sheet(table.assign(image=[str(studio.root / name) for name in table["image"]]), tmp_path / "works.csv")
+    return tmp_path / "works.csv"
+
+
+@pytest.fixture
+def checkout(root, tmp_path):
+    """A copy of the repository, with nothing that was built in it."""
+    made = shutil.ignore_patterns(".*", "_proc", "_docs", "build", "*.egg-info", "__pycache__", "runs")
+    return shutil.copytree(root, tmp_path / "checkout", symlinks=True, ignore=made)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+@pytest.fixture
+def torchrun():
+    """The start of a command that runs a script in two processes, which meet on a free local port."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        place = ["--master-addr", "127.0.0.1", "--master-port", str(free.getsockname()[1])]
+    return [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2", *place]
 
 
 @pytest.fixture(scope="session")

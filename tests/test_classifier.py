@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tracemalloc
 from dataclasses import replace
 
@@ -18,7 +20,8 @@ from artstyle.data.collection import verified
 from artstyle.data.datasets import load_collection, samples
 from artstyle.data.images import read_picture
 from artstyle.data.sheets import read_sheet
-from artstyle.learn.siglip import PictureTower
+from artstyle.learn.descriptors import Sight
+from artstyle.learn.products import fastest_type
 from artstyle.reproduction import reproduce
 
 CPU = torch.device("cpu")
@@ -95,9 +98,22 @@ def test_predict_goes_on_past_a_bad_file_and_keeps_text_as_text(cli, model, othe
 
 def test_evidence_lies_where_the_manner_is(trained, others):
     dabs, drips = (read_picture(min((others / label).iterdir()), 224, square=True) for label in list(CLASSES)[:2])
-    halves, tower = np.hstack([dabs[:, :112], drips[:, 112:]]), PictureTower(CPU)
+    halves, tower = np.hstack([dabs[:, :112], drips[:, 112:]]), Sight().tower(CPU)
     left, right = (trained.model.evidence(tower, halves, answer) for answer in (0, 1))
     assert left[:, :7].sum() > 3 * left[:, 7:].sum() and right[:, 7:].sum() > 3 * right[:, :7].sum()
+
+
+def test_a_model_predicts_from_the_descriptors_that_it_was_trained_on(trained, model, known):
+    data = verified(load_collection(known))
+    lesson = classifier.Lesson(data, "label", np.arange(len(data)), classifier.PRESETS["fast"], CPU)
+    learnt = lesson.read(classifier.viewed(np.arange(4)), trained.model.logits).softmax(1).amax(1)
+    assert load_model(model).sight == trained.model.sight == (160, fastest_type(CPU) == torch.int8)
+    assert [line["probability"] for line in predict(data.paths[:4], model)] == pytest.approx(learnt.tolist(), abs=0.02)
+
+
+def test_predict_starts_without_the_slow_libraries():
+    code = "import sys, artstyle.apply.predict; assert not {'pandas', 'scipy', 'sklearn', 'timm'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_held_out_labels_choose_nothing(known):
@@ -143,7 +159,8 @@ def test_out_never_destroys_what_is_not_a_model(cli, known, model, stray):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 2}, "newer"), ({"classes": ["a"]}, "not a whole"), ({"limits": 3}, "not a whole"),
+    [({"format": 3}, "newer"), ({"encoder": {"squashed_to": 100}}, "cannot be squashed"),
+     ({"classes": ["a"]}, "not a whole"), ({"limits": 3}, "not a whole"),
      ({"weights": ""}, "not a whole"), ({"backbone": ""}, "not those"), ({"kind": "saff"}, "not a whole")],
 )  # fmt: skip
 def test_a_damaged_or_newer_model_is_refused(cli, model, change, message):
@@ -200,7 +217,7 @@ def test_a_papers_model_answers_as_in_its_run(cli, folders, tmp_path):
 
 def test_predict_holds_one_batch_at_a_time():
     class Even:
-        label, classes = "even", ("a", "b")
+        label, classes, sight = "even", ("a", "b"), Sight()
 
         def judge(self, batch):
             return judges.Verdicts(torch.full((len(batch.paths), 2), 0.5), [""] * len(batch.paths))

@@ -1,5 +1,6 @@
 import shutil
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 import torch
@@ -38,6 +39,19 @@ def test_all_that_changes_a_feature_changes_its_place(encoder):
     turns = [Augmentation(lambda angle=angle: [A.Rotate(angle)], 48) for angle in (10, 20)]
     caches = [Features(data, other) for other in encoders] + [Features(data, encoder, turn) for turn in turns]
     assert len({features.identity for features in caches}) == len(caches)
+
+
+@pytest.mark.parametrize("recurring", [False, True])
+def test_with_nothing_frozen_a_file_is_decoded_once_and_its_views_are_the_same(empty_cache, recurring):
+    data, backbone = verified(samples()), load_backbone("resnet18", pretrained=False)
+    encoder = Encoder(backbone, 48, backbone.mean, backbone.std, torch.device("cpu"))
+    features = Features(data, encoder, Augmentation(lambda: [A.Rotate(30, p=1)], 48, recurring))
+    items = [(0, 0), (0, 1), (1, 1), (1, 2)]
+    wanted = encoder(map(features.picture, items))
+    features.prepare(items)
+    with patch("artstyle.learn.views.read_picture", side_effect=AssertionError("decoded again")):
+        assert torch.equal(features[items], wanted)
+    assert len(list(empty_cache.rglob("*.npy"))) == (4 if recurring else 2)
 
 
 @pytest.mark.parametrize("kept", [0, 40, 500])

@@ -1,44 +1,78 @@
 """What only a GPU can show. Nothing here needs a network: weights are random, and pictures generated."""
 
+import copy
 import shutil
+import subprocess
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import torch
+from conftest import SHORT_RUNS
 
-from artstyle.data.datasets import load_collection
-from artstyle.data.sheets import write_sheet
-from artstyle.devices import mixed_precision, pick_device
-from artstyle.papers import enaet, mcsnet, saff, stacking
-from artstyle.reproduction import reproduce
+from artstyle.data.collection import verified
+from artstyle.data.datasets import load_collection, samples
+from artstyle.devices import AtPrecision, mixed_precision, pick_device, seeded
+from artstyle.learn.backbones import load_backbone
+from artstyle.learn.features import Encoder, Features
+from artstyle.learn.heads import FineTuned
+from artstyle.learn.replay import replayed
+from artstyle.papers import enaet, mcsnet
+from artstyle.reproduction import load_paper, load_paper_model, reproduce
 
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(pick_device().type == "cpu", reason="there is no GPU")]
-
-SHORT = {
-    "stacking": (stacking.StackedModel, {"trees": 10}),
-    "saff": (saff.SaffModel, {"max_works": 8, "variants": 5, "repeats": 1}),
-    "mcsnet": (mcsnet.McsModel, {"label": "style"}),
-    "enaet": (enaet.EnaetModel, {"steps": 5, "baseline_epochs": 1}),
-}
+needs_cuda = pytest.mark.skipif(pick_device().type != "cuda", reason="there is no NVIDIA GPU")
 
 
-@pytest.fixture
-def sheet(tmp_path):
-    studio = load_collection("studio")
-    table = studio.table.groupby("artist").head(8)[["id", "image", "style", "artist", "department"]]
-    write_sheet(table.assign(image=[str(studio.root / name) for name in table["image"]]), tmp_path / "works.csv")
-    return tmp_path / "works.csv"
-
-
-@pytest.mark.parametrize("paper", SHORT)
-def test_the_paper_scale_trains_and_leaves_a_model_that_opens_on_a_cpu(sheet, paper):
-    kind, changes = SHORT[paper]
-    done = reproduce(paper, sheet, "paper", out=sheet.parent, settings=changes | {"pretrained": False, "epochs": 1})
+@pytest.mark.parametrize("paper", ["stacking", "saff", "mcsnet", "enaet"])
+def test_the_paper_scale_trains_and_leaves_a_model_that_opens_on_a_cpu(works, paper):
+    known = vars(load_paper(paper).scales["paper"])
+    changes = {key: value for key, value in SHORT_RUNS.items() if key in known} | {"pretrained": False}
+    changes |= {"repeats": 1} if paper == "saff" else {}
+    done = reproduce(paper, works, "paper", out=works.parent, settings=changes)
     assert done.records[0].machine["device"] != "cpu" and done.report.exists()
-    pictures = load_collection(sheet).paths[:4]
-    here, there = (kind.load(done.folders[0] / "model", device) for device in (None, "cpu"))
+    pictures = load_collection(works).paths[:4]
+    here, there = (load_paper_model(done.folders[0] / "model", device) for device in (None, "cpu"))
     ask = "opinions" if paper == "stacking" else "probabilities"  # a forest on one-hot answers is not continuous
     np.testing.assert_allclose(getattr(here, ask)(pictures), getattr(there, ask)(pictures), atol=0.05)
+
+
+@needs_cuda
+def test_two_processes_train_whole_networks(program, works, torchrun):
+    """On a machine with one GPU they share it."""
+    changes = SHORT_RUNS | {"pretrained": False, "train_from": "all", "views": 0, "backbone": "resnet18"}
+    words = ["reproduce", "mcsnet", "enaet", "--data", works, "--scale", "smoke", "--out", works.parent]
+    words += [f"--set={k}={v}" for k, v in changes.items() if k in vars(mcsnet.SMOKE) | vars(enaet.SMOKE)]
+    subprocess.run([*torchrun, "--no-python", program, *words], check=True)
+    assert [path.read_text("utf-8").count('"processes":2') for path in works.parent.glob("*/*/main.json")] == [1, 1]
+
+
+@needs_cuda
+def test_replayed_steps_are_ordinary_ones():
+    with seeded(0):
+        start, batches = FineTuned(load_backbone("resnet18", pretrained=False), 3).cuda(), torch.randn(4, 8, 3, 64, 64)
+    batches, ends = [*batches[:3].cuda(), batches[3, :5].cuda()], []
+    for replaying in (False, True):
+        network = copy.deepcopy(start)
+        optimiser = torch.optim.SGD(network.parameters(), 0.001)
+        with replayed(network, batches[0]) if replaying else nullcontext():
+            for batch in batches:
+                AtPrecision(network).train()(batch)[0][:, 0].mean().backward()
+                optimiser.step()
+                optimiser.zero_grad()
+        ends.append({name: value - start.state_dict()[name] for name, value in network.state_dict().items()})
+    for name, move in ends[0].items():
+        assert move.any() and (ends[1][name] - move).float().norm() <= 0.2 * move.float().norm(), name
+
+
+@needs_cuda
+def test_views_made_on_the_gpu_are_repeatable_and_distinct():
+    s, backbone = mcsnet.Settings(size=64, margin=16), load_backbone("resnet18", pretrained=False)
+    encoder = Encoder(backbone, s.size, (0, 0, 0), (1, 1, 1), pick_device(), s.margin)
+    features = Features(verified(samples()), encoder, mcsnet.augmentation(s))
+    views, plain = features[[(0, 1), (0, 2), (1, 1)]], features[[(0, 0)]]
+    assert views.shape == (3, 3, 64, 64) and torch.allclose(features[[(0, 2)]][0], views[1], atol=0.01)
+    assert (views[0] - views[1]).abs().mean() > 0.02 and abs(views[0].mean() - plain.mean()) < 0.05
 
 
 @pytest.mark.parametrize("kind", enaet.KINDS)

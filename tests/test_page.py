@@ -1,10 +1,8 @@
 """The guide's page, in Chromium."""
 
-import shutil
-
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from visitors import catalogue, jpeg, photo_of, serving
 
 from artstyle.apply.indexing import index
@@ -27,13 +25,6 @@ def address(program, tmp_path_factory):
     index(catalogue(folder / "works.csv", ("a", 6, TITLE, "Vincent van Gogh", STORY), *others), folder / "index")
     with serving(program, folder / "index") as found:
         yield found
-
-
-@pytest.fixture(scope="module")
-def browser():
-    quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
 
 
 @pytest.fixture

@@ -1,13 +1,11 @@
-"""The package and the site, each built from a copy of the checkout."""
+"""The package, installed each way in a new environment, with no checkout."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
-from urllib.parse import unquote
 
 import pytest
 
@@ -16,50 +14,40 @@ from artstyle.data.datasets import samples
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def checkout(root, tmp_path):
-    made = shutil.ignore_patterns(".*", "_proc", "_docs", "build", "*.egg-info", "__pycache__", "runs")
-    return shutil.copytree(root, tmp_path / "checkout", symlinks=True, ignore=made)
+def built(checkout, folder, way):
+    """What to give pip."""
+    if way == "git":
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for words in (["init", "-q"], ["add", "."], [*author, "commit", "-qm", "All"]):
+            subprocess.run(["git", *words], cwd=checkout, check=True)
+        return f"git+{checkout.as_uri()}"
+    subprocess.run([sys.executable, "-m", "build", f"--{way}", "--outdir", folder], cwd=checkout, check=True)
+    (file,) = folder.iterdir()
+    assert file.stat().st_size < 30e6
+    return file
 
 
-def test_the_wheel_reruns_a_paper_with_no_checkout(checkout, tmp_path, empty_cache):
-    subprocess.run(
-        [sys.executable, "-m", "build", "--outdir", tmp_path], cwd=checkout, check=True
-    )  # by way of the sdist
-    shutil.rmtree(checkout)
-    (wheel,) = tmp_path.glob("*.whl")
-    assert wheel.stat().st_size < 30e6
-
-    # A new environment that borrows this one's libraries, which are several gigabytes.
+@pytest.mark.parametrize("way", ["wheel", "sdist", "git"])
+def test_an_installed_package_reruns_a_paper_and_predicts(checkout, tmp_path, way):
     venv.create(env := tmp_path / "env", with_pip=True)
     (site,) = env.glob("lib/*/site-packages")
-    subprocess.run([env / "bin/pip", "install", "--no-deps", wheel], check=True)
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
-    where = subprocess.check_output(
-        [env / "bin/python", "-c", "import artstyle; print(artstyle)"], cwd=tmp_path, text=True
-    )
-    assert str(site) in where
+    subprocess.run([env / "bin/pip", "install", "-q", "--no-deps", built(checkout, tmp_path / "dist", way)], check=True)
+    shutil.rmtree(checkout)
+    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))  # borrowed, since they are several gigabytes
 
-    subprocess.run([env / "bin/artstyle", "reproduce", "--out", "out"], cwd=tmp_path, check=True)
-    picture = site / "artstyle/resources/samples" / samples().paths[6].name
-    assert "Vincent_van_Gogh" in subprocess.check_output([env / "bin/artstyle", "predict", picture], text=True)
-    page = (tmp_path / "out" / "report.html").read_text("utf-8")
-    assert (
-        "These pictures are generated" in page and "Recorded run: best-artworks" in page and "Recorded run: met" in page
-    )
+    def run(*words, **more):
+        return subprocess.check_output([env / "bin" / words[0], *words[1:]], cwd=tmp_path, text=True, **more)
 
-
-def test_the_site_renders_without_training(root, checkout, empty_cache):
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    subprocess.run(
-        [root / "tools/with_quarto.sh", "nbdev-docs"], cwd=checkout, env=os.environ | {"PATH": path}, check=True
-    )
-    assert not list(empty_cache.glob("checkpoints*"))
-    for notebook in (checkout / "nbs").rglob("*.ipynb"):
-        page = checkout / "_docs" / notebook.relative_to(checkout / "nbs").with_suffix(".html")
-        for link in re.findall(r'(?:href|src)="([^":#]+)(?:#[^"]*)?"', page.read_text("utf-8")):
-            assert (checkout / "_docs" / link[1:] if link[0] == "/" else page.parent / unquote(link)).exists(), (
-                page,
-                link,
-            )
-    assert "<math" in (checkout / "_docs/papers/stacking.html").read_text("utf-8")
+    assert str(site) in run("python", "-c", "import artstyle; print(artstyle)")
+    run("artstyle", "reproduce", "stacking")
+    page = (tmp_path / "artstyle-runs" / "report.html").read_text("utf-8")
+    assert "These pictures are generated" in page and "Recorded run: best-artworks" in page
+    shutil.copy(site / "artstyle/resources/samples" / samples().paths[6].name, tmp_path / "picture.jpg")
+    assert "Vincent_van_Gogh" in run("artstyle", "predict", "picture.jpg")
+    assert "scoreboard.html" in run("artstyle", "scoreboard")
+    if way == "wheel":
+        offline = os.environ | {"HF_HUB_OFFLINE": "1"}
+        assert "Vincent_van_Gogh" in run("artstyle", "predict", "picture.jpg", env=offline)
+        with pytest.raises(subprocess.CalledProcessError) as refusal:
+            run("artstyle", "predict", "picture.jpg", env=offline | {"HF_HUB_CACHE": "none"}, stderr=subprocess.STDOUT)
+        assert refusal.value.returncode == 2 and "connect to the internet once" in refusal.value.output

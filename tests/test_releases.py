@@ -21,6 +21,12 @@ def test_pandora_keeps_files_that_share_a_name(tmp_path, inside):
     assert data["artist"] == ["", "Andy Warhol", "Roy Lichtenstein"] and all(path.exists() for path in data.paths)
 
 
+def test_a_list_like_kaggles_without_its_column_is_named(tmp_path):
+    lay_out(tmp_path, {"Cubism/a.jpg": "", "classes.csv": "filename,note\nCubism/a.jpg,a subset\n"})
+    with pytest.raises(InputError, match="no column subset"):
+        load_collection(tmp_path)
+
+
 def test_multitask_is_read_by_column_name(tmp_path):
     files = {
         "images/007.jpg": "",

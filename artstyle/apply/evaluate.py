@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['evaluate', 'scores_in_words']
 
-# %% ../../nbs/apply/evaluate.ipynb #4fbad802
+# %% ../../nbs/apply/evaluate.ipynb #aa55bf3b
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .classifier import Classifier
+from .head import Classifier
 from .judges import Judge
 from .predict import Loader, answers, load_model
 from ..data.collection import Collection

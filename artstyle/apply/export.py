@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['export']
 
-# %% ../../nbs/apply/export.ipynb #55b76540
+# %% ../../nbs/apply/export.ipynb #7212ee8f
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,10 +14,9 @@ from typing import Any
 import numpy as np
 import onnx
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .classifier import Classifier
+from .head import Classifier
 from .judges import PaperJudge
 from .predict import Loader, load_model
 from ..data.datasets import samples
@@ -25,49 +24,41 @@ from ..data.images import Picture, read_picture
 from ..errors import InputError
 from ..learn.deployment import quantise_convolutions, write_onnx
 from ..learn.descriptors import PER_LAYER, descriptor
-from ..learn.siglip import SIDE, WIDTH, PictureTower
-from ..learn.trees import forest_depth, walked
+from ..learn.siglip import WIDTH, PictureTower
 from ..progress import muted, say
 from ..storage import check_writable, written_whole
 
-# %% ../../nbs/apply/export.ipynb #2649e106
+# %% ../../nbs/apply/export.ipynb #8a205a9b
 class _ClassifierGraph(nn.Module):
     def __init__(self, model: Classifier) -> None:
         super().__init__()
-        self.model, self.tower, self.sizes = model, PictureTower(torch.device("cpu"), plain=True), [(SIDE, SIDE)]
+        self.model, self.tower = model, PictureTower(torch.device("cpu"), torch.float32)
+        self.sizes = [(model.sight.side, model.sight.side)]
         model.check_backbone(self.tower)
 
     def read(self, path: Path) -> list[Picture]:
-        return [read_picture(path, SIDE, square=True)]
+        return [read_picture(path, self.model.sight.side, square=True)]
 
     def forward(self, pixels: Tensor) -> Tensor:
         return self.model.logits(descriptor(self.tower, pixels, len(self.model.mean) // PER_LAYER)).softmax(1)
 
-# %% ../../nbs/apply/export.ipynb #b84158fa
+# %% ../../nbs/apply/export.ipynb #81e68b70
 class _PaperGraph(nn.Module):
-    "A paper's model: an `encoder` and a `network`, or several of each under a `forest`."
-
     def __init__(self, model: Any) -> None:
         super().__init__()
-        self.forest = getattr(model, "forest", None)
-        self.encoders: list[Any] = model.encoders if self.forest else [model.encoder]
-        networks = model.networks if self.forest else [model.network]
-        self.lowers, self.networks = nn.ModuleList(e.backbone.lower for e in self.encoders), nn.ModuleList(networks)
+        self.model, self.encoders = model, [encoder for encoder, _ in model.members]
+        self.chains = nn.ModuleList(nn.Sequential(each.backbone.lower, network) for each, network in model.members)
         self.sizes = [(each.size + each.margin, each.size) for each in self.encoders]
-        self.depth = forest_depth(self.forest) if self.forest else 0
 
     def read(self, path: Path) -> list[Picture]:
         return [encoder.read(path) for encoder in self.encoders]
 
     def forward(self, *batches: Tensor) -> Tensor:
-        parts = zip(batches, self.encoders, self.lowers, self.networks, strict=True)
-        logits: list[Tensor] = [
-            network(lower(encoder.normalised(batch)))[0] for batch, encoder, lower, network in parts
-        ]
-        if not self.forest:
-            return logits[0].softmax(1)
-        votes = torch.cat([F.one_hot(each.argmax(1), each.shape[1]) for each in logits], 1)
-        return walked(self.forest, votes.float(), self.depth).float()
+        parts = zip(batches, self.encoders, self.chains, strict=True)
+        found: Tensor = self.model.combined(
+            [chain(each.normalised(batch))[0].softmax(1) for batch, each, chain in parts]
+        )
+        return found.float()
 
 # %% ../../nbs/apply/export.ipynb #92e05581
 def _quantise_products(path: Path) -> None:

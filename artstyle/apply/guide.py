@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_BYTES', 'MAX_PIXELS', 'MAX_SECONDS', 'QUEUE', 'PUBLIC', 'guide', 'serve']
 
-# %% ../../nbs/apply/guide.ipynb #ca246ad4
+# %% ../../nbs/apply/guide.ipynb #427d89d5
 import asyncio
 import socket
 import threading
@@ -27,7 +27,7 @@ from .recognizer import PHOTO_SIZE, nearest, open_index, recognise, spoken
 from ..data.images import TooManyPixels, read_picture
 from ..errors import InputError, UnreadablePicture
 from ..progress import say
-from ..storage import RESOURCES
+from ..storage import RESOURCES, file_stamp
 
 # %% ../../nbs/apply/guide.ipynb #e87a0c34
 MAX_BYTES, MAX_PIXELS, MAX_SECONDS, QUEUE = 20_000_000, 52_000_000, 30, 32
@@ -72,26 +72,25 @@ async def _upload(request: Request) -> bytes:
         raise HTTPException(408, "The photo did not arrive. Please try again.") from error
     return bytes(body)
 
-# %% ../../nbs/apply/guide.ipynb #4600b299
+# %% ../../nbs/apply/guide.ipynb #969f2cc9
 class _Latest:
     "The index as it now is on disk; or as it last was, if it cannot be opened."
 
     def __init__(self, index: Index) -> None:
         self._lock = threading.Lock()
-        self._take(index, None)
+        self._take(index)
 
-    def _take(self, index: Index, stamp: int | None) -> None:
+    def _take(self, index: Index) -> None:
         self._now = index, {each["name"]: number for number, each in enumerate(index.facts["pictures"])}
-        self._stamp = stamp
 
     def __call__(self) -> tuple[Index, dict[str, int]]:
         with self._lock, suppress(InputError, OSError):
-            folder = self._now[0].folder
-            if (stamp := (folder / "index.json").stat().st_mtime_ns) != self._stamp:
-                self._take(Index.open(folder), stamp)
+            index = self._now[0]
+            if file_stamp(index.folder / "index.json") != index.stamp:
+                self._take(Index.open(index.folder))
         return self._now
 
-# %% ../../nbs/apply/guide.ipynb #9217d024
+# %% ../../nbs/apply/guide.ipynb #745b46b9
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -103,7 +102,6 @@ def guide(index: str | Path | Index) -> FastAPI:
     latest, waiting = _Latest(open_index(index)), asyncio.Semaphore(QUEUE)
     workers = ThreadPoolExecutor(min(4, max(1, cv2.getNumberOfCPUs())))
     app = FastAPI(title="artstyle guide", docs_url=None, redoc_url=None)  # those pages load from a third party
-    latest()
 
     @app.middleware("http")
     async def guarded(request: Request, respond: Callable[[Request], Awaitable[Response]]) -> Response:

@@ -6,7 +6,7 @@
 __all__ = ['INDEX_FORMAT', 'KIND', 'WORK_SIDE', 'WORK_KEYPOINTS', 'BACKBONE', 'recipe', 'read_facts', 'picture_file', 'Index',
            'thumbnail', 'backbone_weights', 'looks_of']
 
-# %% ../../nbs/apply/index.ipynb #70017d50
+# %% ../../nbs/apply/index.ipynb #ac2c44c1
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,7 +24,7 @@ from ..data.images import Picture
 from ..errors import InputError
 from ..learn.keypoints import VOCABULARY, Floats
 from ..learn.lookup import Arrays, InvertedFile
-from ..storage import digest, file_digest
+from ..storage import digest, file_digest, file_stamp
 
 # %% ../../nbs/apply/index.ipynb #0104e2dd
 INDEX_FORMAT, KIND = 1, "index"
@@ -63,7 +63,7 @@ def picture_file(folder: Path, name: str) -> Path:
     "Where the arrays of the picture called `name` are."
     return folder / "pictures" / f"{Path(name).name}.safetensors"
 
-# %% ../../nbs/apply/index.ipynb #b4f1b0a1
+# %% ../../nbs/apply/index.ipynb #e1e0a4b5
 @dataclass(frozen=True, eq=False, repr=False)
 class Index:
     "An open index."
@@ -72,11 +72,14 @@ class Index:
     facts: dict[str, Any]
     file: InvertedFile
     looks: Floats  # a line for each picture
+    stamp: str  # of `index.json`, from before it was read
 
     @classmethod
     def open(cls, folder: str | Path) -> Self:
         "The index in `folder`."
-        facts = read_facts(folder := Path(folder).expanduser())
+        with _opening(folder := Path(folder).expanduser()):
+            stamp = file_stamp(folder / "index.json")
+        facts = read_facts(folder)
         for part, ours in recipe().items():
             if facts.get(part) != ours:
                 raise InputError(
@@ -89,7 +92,7 @@ class Index:
             arrays = load((folder / Path(facts["lookup"]).name).read_bytes())
             if len(looks := arrays.pop("looks")) != len([facts["works"][p["work"]]["id"] for p in facts["pictures"]]):
                 raise ValueError("its files do not belong together")
-            return cls(folder, facts, InvertedFile(**arrays), looks.astype(np.float32))
+            return cls(folder, facts, InvertedFile(**arrays), looks.astype(np.float32), stamp)
 
     def work(self, picture: int) -> dict[str, str]:
         "The catalogue's row for picture number `picture`."

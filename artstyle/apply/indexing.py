@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Indexed', 'index']
 
-# %% ../../nbs/apply/indexing.ipynb #e6757c8f
+# %% ../../nbs/apply/indexing.ipynb #f5acb03e
 import json
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -28,7 +28,7 @@ from artstyle.apply.index import (
     read_facts,
     recipe,
 )
-from ..data.collection import Collection
+from ..data.collection import Collection, name_unreadable
 from ..data.datasets import load_collection
 from ..data.images import Picture, in_threads, picture_or_error
 from ..errors import InputError, UnreadablePicture, listing
@@ -92,7 +92,7 @@ def _compute(folder: Path, wanted: dict[str, Path]) -> dict[str, str]:
             progress.update(len(some))
     return failed
 
-# %% ../../nbs/apply/indexing.ipynb #45e4a7c0
+# %% ../../nbs/apply/indexing.ipynb #9b110dec
 @dataclass(frozen=True)
 class Indexed:
     "What `index` did."
@@ -103,18 +103,22 @@ class Indexed:
     unreadable: dict[str, str]  # picture's name -> cause
 
 
-def _update(data: Collection, ids: list[str], works: dict[str, dict[str, str]], folder: Path) -> Indexed:
-    old = read_facts(folder)
-    made, paths, causes, pictures = recipe(), data.paths, {}, {}
-    known = {each["stamp"]: each["name"] for each in old["pictures"]} if made.items() <= old.items() else {}
+def _named(paths: list[Path], known: dict[str, str]) -> tuple[dict[int, dict[str, str]], dict[int, str]]:
+    "By row: each file's stamp and the name of its features, which is `known` for some stamps; and why any has none."
+    made, pictures, causes = recipe(), {}, {}
     for row, path in enumerate(paths):
         try:
-            pictures[row] = {
-                "stamp": (stamp := file_stamp(path)),
-                "name": known.get(stamp) or digest(made, file_digest(path)),
-            }
+            stamp = file_stamp(path)
+            pictures[row] = {"stamp": stamp, "name": known.get(stamp) or digest(made, file_digest(path))}
         except OSError as error:
             causes[row] = (error.strerror or str(error)).lower()
+    return pictures, causes
+
+# %% ../../nbs/apply/indexing.ipynb #093e50d6
+def _update(data: Collection, ids: list[str], works: dict[str, dict[str, str]], folder: Path) -> Indexed:
+    old, made, paths = read_facts(folder), recipe(), data.paths
+    known = {each["stamp"]: each["name"] for each in old["pictures"]} if made.items() <= old.items() else {}
+    pictures, causes = _named(paths, known)
     arrays = {each["name"]: _kept(folder, each["name"]) for each in pictures.values()}
     wanted = {each["name"]: paths[row] for row, each in pictures.items() if arrays[each["name"]] is None}
     weights = backbone_weights() if wanted or not known else old["backbone_weights"]
@@ -123,12 +127,7 @@ def _update(data: Collection, ids: list[str], works: dict[str, dict[str, str]], 
     failed = _compute(folder, wanted)
     causes |= {row: failed[pictures.pop(row)["name"]] for row in list(pictures) if pictures[row]["name"] in failed}
     unreadable = {data.table["image"][row]: cause for row, cause in sorted(causes.items())}
-    if not pictures:
-        raise InputError(
-            f"no picture of {data.name} can be read ({': '.join(next(iter(unreadable.items())))}); check the paths"
-        )
-    for name, cause in unreadable.items():
-        say(f"Left out {name}: {cause}")
+    name_unreadable(data.name, unreadable, len(pictures))
     arrays |= {name: _kept(folder, name) for name in wanted}
     places = {name: place for place, name in enumerate(dict.fromkeys(ids[row] for row in pictures))}
     facts = {"format": INDEX_FORMAT, "kind": KIND, **made, "backbone_weights": weights, "name": data.name}

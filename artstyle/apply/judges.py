@@ -6,7 +6,7 @@
 __all__ = ['UNCALIBRATED', 'SHARPNESS', 'Batch', 'Verdicts', 'Judge', 'PaperJudge', 'pooled', 'directions', 'Words',
            'gate_captions', 'artwork_odds', 'is_blank']
 
-# %% ../../nbs/apply/judges.ipynb #b43f6fa6
+# %% ../../nbs/apply/judges.ipynb #176bbd19
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,16 +20,16 @@ from torch import Tensor
 
 from ..data.images import Picture
 from ..errors import InputError, listing
-from ..learn.descriptors import described
+from ..learn.descriptors import Sight, described
 from ..learn.siglip import WIDTH, PictureTower, TextTower
 
-# %% ../../nbs/apply/judges.ipynb #33dbccd5
+# %% ../../nbs/apply/judges.ipynb #fda9fabe
 @dataclass(frozen=True, eq=False)
 class Batch:
     "A few readable pictures."
 
     paths: Sequence[Path]
-    pictures: Sequence[Picture]  # squashed to SigLIP's side
+    pictures: Sequence[Picture]  # squashed to the side of the judges' sight
     tower: Callable[[], PictureTower]
 
     @cached_property
@@ -54,23 +54,28 @@ class Judge(Protocol):
     @property
     def classes(self) -> list[str]: ...
 
+    @property
+    def sight(self) -> Sight: ...
+
     def judge(self, batch: Batch) -> Verdicts: ...
 
-# %% ../../nbs/apply/judges.ipynb #7e42a0c7
+# %% ../../nbs/apply/judges.ipynb #30f616a3
 UNCALIBRATED = "this model is not calibrated"
 
 
 class PaperJudge:
     "The model that a paper's run left."
 
+    sight = Sight(16)  # it reads the files itself; the batch only shows that they can be read
+
     def __init__(self, model: Any) -> None:
-        self.model, self.label, self.classes = model, str(getattr(model, "label", "id")), list(model.classes)
+        self.model, self.label, self.classes = model, str(model.label), list(model.classes)
 
     def judge(self, batch: Batch) -> Verdicts:
         "The model's own probabilities."
         return Verdicts(torch.as_tensor(self.model.probabilities(batch.paths)), [UNCALIBRATED] * len(batch.paths))
 
-# %% ../../nbs/apply/judges.ipynb #e958e423
+# %% ../../nbs/apply/judges.ipynb #b7fa0df0
 SHARPNESS = 117.3  # the factor from cosines to logits that SigLIP learnt
 _CAPTIONS = ("a painting of {}", "{} painting", "a painting in the style of {}")
 
@@ -89,7 +94,7 @@ def directions(labels: Sequence[str], text: TextTower) -> Tensor:
 class Words:
     "Chooses among the user's own labels, with no training."
 
-    label = "label"
+    label, sight = "label", Sight()
 
     def __init__(self, labels: Sequence[str], device: torch.device) -> None:
         self.classes = list(dict.fromkeys(filter(None, map(str.strip, labels))))

@@ -5,24 +5,21 @@
 # %% auto #0
 __all__ = ['READY', 'Loader', 'Answer', 'load_model', 'answers', 'predict', 'in_words', 'tabled']
 
-# %% ../../nbs/apply/predict.ipynb #f05058ed
+# %% ../../nbs/apply/predict.ipynb #39cdea70
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import pandas as pd
 import torch
 
-from .classifier import KIND, Classifier
+from .head import KIND, Classifier
 from .judges import Batch, Judge, PaperJudge, Words
 from ..data.images import Paths, files_at, in_threads, picture_or_error, read_picture
-from ..data.sheets import write_sheet
 from ..devices import pick_device
 from ..errors import InputError, UnreadablePicture
 from ..learn.models import model_kind
-from ..learn.siglip import SIDE, PictureTower
 from ..storage import RESOURCES, check_writable, digest, write_whole
 
 # %% ../../nbs/apply/predict.ipynb #9b288373
@@ -53,14 +50,15 @@ def _answer(classes: Sequence[str], probabilities: torch.Tensor, doubt: str) -> 
     top = [{"label": classes[place], "probability": round(share, 4)} for place, share in best]
     return {**top[0], "sure": not doubt, **({"doubt": doubt} if doubt else {}), "top": top}
 
-# %% ../../nbs/apply/predict.ipynb #013230db
+# %% ../../nbs/apply/predict.ipynb #4d17b83e
 def answers(
     paths: Iterable[Path], judges: Mapping[str, Judge], device: torch.device, explain: Path | None = None
 ) -> Iterator[Answer]:
-    "Each judge's answer for each of `paths`, in order. Only a batch of pictures is held at a time."
-    tower, pending = cache(partial(PictureTower, device)), iter(paths)
+    "Each judge's answer for each of `paths`, in order. The judges share a sight, and one batch at a time."
+    (sight,) = {judge.sight for judge in judges.values()}
+    tower, pending = cache(partial(sight.tower, device)), iter(paths)
     while some := list(islice(pending, 16 if device.type == "cpu" else 64)):
-        found = list(zip(some, in_threads(partial(picture_or_error, size=SIDE, square=True), some), strict=True))
+        found = list(zip(some, in_threads(partial(picture_or_error, size=sight.side, square=True), some), strict=True))
         readable = [(path, picture) for path, picture in found if not isinstance(picture, UnreadablePicture)]
         batch = Batch([path for path, _ in readable], [picture for _, picture in readable], tower)
         verdicts = {name: zip(*judge.judge(batch), strict=True) for name, judge in judges.items() if readable}
@@ -110,7 +108,7 @@ def predict(
         check_writable(folder)
     return answers(files, judges, hardware, folder)
 
-# %% ../../nbs/apply/predict.ipynb #60c7ae9e
+# %% ../../nbs/apply/predict.ipynb #342bf221
 def in_words(answer: Answer) -> str:
     "An answer as one line."
     if "error" in answer:
@@ -126,6 +124,10 @@ _COLUMNS = ["image", "model", "label", "probability", "sure", "doubt", "error"]
 
 def tabled(found: Iterable[Answer], sheet: Path) -> Iterator[Answer]:
     "`found`, passed on and at its end written to `sheet` as CSV. It replaces only an earlier sheet of answers."
+    import pandas as pd  # slow to import, and seldom wanted
+
+    from artstyle.data.sheets import write_sheet
+
     if sheet.exists() and sheet.stat().st_size and ",".join(_COLUMNS).encode() not in sheet.read_bytes()[:80]:
         raise InputError(f"{sheet} is not a sheet of answers, and would be lost; choose another name")
     check_writable(sheet.parent)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_CLASSES', 'answered', 'Trained', 'train']
 
-# %% ../../nbs/apply/train.ipynb #f9832e72
+# %% ../../nbs/apply/train.ipynb #9ca73bd4
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from .classifier import PRESETS, Classifier, Lesson, Settings, fit_classifier, viewed
+from .classifier import PRESETS, Lesson, Settings, fit_classifier, viewed
+from .head import Classifier
 from .review import review, summary
 from ..data.collection import LABEL_COLUMNS, Collection
 from ..data.datasets import load_collection
@@ -25,6 +26,7 @@ from ..evaluate.metrics import scores, tsne
 from ..evaluate.report import write_report
 from ..evaluate.results import Record, save_record
 from ..learn.models import check_replaceable
+from ..processes import by_leader, together
 from ..progress import say
 from ..storage import check_writable
 
@@ -79,6 +81,14 @@ def _suspects(lesson: Lesson, left_out: torch.Tensor) -> list[dict[str, Any]]:
     lines: list[dict[str, Any]] = odd.sort_values("own").drop(columns=["_twins", "group"])[:200].to_dict("records")
     return lines
 
+# %% ../../nbs/apply/train.ipynb #b9f9e432
+def _fitted(lesson: Lesson, pairs: list[tuple[Rows, Rows]]) -> tuple[Classifier, dict[str, Any]]:
+    "The model of every picture, and the results of its record."
+    results = answered(lesson, pairs)
+    say(f"Fitting on all {len(lesson.data):,} pictures")
+    model, left_out = fit_classifier(lesson, np.arange(len(lesson.data)))
+    return model, results | {"limits": model.limits, "suspects": _suspects(lesson, left_out)}
+
 # %% ../../nbs/apply/train.ipynb #388f7197
 def _label(data: Collection, label: str | None) -> str:
     others = [column for column in data.columns if column not in ("image", "id", "split")]
@@ -103,7 +113,7 @@ class Trained:
         "The estimate, in words."
         return summary(self.record)
 
-# %% ../../nbs/apply/train.ipynb #3eb98b5e
+# %% ../../nbs/apply/train.ipynb #c9961998
 def train(
     data: str | Path | Collection,
     out: str | Path,  # the model's folder
@@ -131,18 +141,17 @@ def train(
         lesson = _lesson(run, column, group)
         pairs, rows = _held_out(lesson, seed, stated=group is None), np.arange(len(run.data))
         lesson.descriptors.prepare(map(tuple, lesson.items(rows).tolist()))
-        results = answered(lesson, pairs) | {"label": column, "group": group}
-        say(f"Fitting on all {len(rows):,} pictures")
-        model, left_out = fit_classifier(lesson, rows)
+        model, results = by_leader(lambda: _fitted(lesson, pairs))
         models.append(model)
-        return results | {"limits": model.limits, "suspects": _suspects(lesson, left_out)}
+        return results | {"label": column, "group": group}
 
     def documents(folder: Path) -> None:
         save_record(record, folder / "record.json")
         write_report(folder / "report.html", [review(record, run.data)])
 
-    record = run.measure("classifier", "train", experiment)
-    models[0].save(out, documents)
+    with together(run.device):
+        record = run.measure("classifier", "train", experiment)
+        models[0].save(out, documents)
     return Trained(models[0], record, out / "report.html")
 
 # %% ../../nbs/apply/train.ipynb #23da877e

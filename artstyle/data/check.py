@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['check', 'findings_in_words']
 
-# %% ../../nbs/data/check.ipynb #4edb4ac5
+# %% ../../nbs/data/check.ipynb #98b77fee
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +20,7 @@ from .collection import LABEL_COLUMNS, Collection, examined
 from .datasets import load_collection
 from .duplicates import linked_groups
 from .images import in_threads, read_picture
+from .splits import sides_of
 from ..errors import listing
 
 # %% ../../nbs/data/check.ipynb #72892955
@@ -44,7 +45,7 @@ def _duplicates(data: Collection) -> Iterator[pd.DataFrame]:
         groups = linked_groups(list(rows["_digest"]), pairs=distinct[np.argwhere(alike)])
         yield from (same for _, same in rows.groupby(groups) if len(same) > 1)
 
-# %% ../../nbs/data/check.ipynb #3b1516c2
+# %% ../../nbs/data/check.ipynb #90db34ed
 def check(data: str | Path | Collection, label: str | None = None) -> dict[str, Any]:
     "Read every picture of `data`, and say what is wrong. By default `label` is the first of label, style and artist."
     listed = load_collection(data)
@@ -69,9 +70,7 @@ def check(data: str | Path | Collection, label: str | None = None) -> dict[str, 
             if len(its) > 1
         ],
         "across_split": [
-            list(rows["image"])
-            for rows in sets
-            if "split" in rows and rows["split"].replace("", "train").str.lower().nunique() > 1
+            list(rows["image"]) for rows in sets if "split" in rows and len(set(sides_of(rows["split"]))) > 1
         ],
         "repeated_ids": listed.repeated_ids,
     }

@@ -23,10 +23,10 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, UnreadablePicture
 
-# %% ../../nbs/data/images.ipynb #d7014cb8
+# %% ../../nbs/data/images.ipynb #cc7f3db3
 Picture: TypeAlias = NDArray[np.uint8]  # height × width × 3, sRGB
-SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".gif", ".heic", ".heif", ".avif"})
-SUFFIXES |= {".jpe", ".jfif", ".bmp", ".jp2"}  # the last two are not read, but should be named and not passed over
+# The last two are not read, but should be named and not passed over.
+SUFFIXES = frozenset(".jpg .jpeg .jpe .jfif .png .webp .tif .tiff .gif .heic .heif .avif .bmp .jp2".split())  # noqa: SIM905
 MAX_PIXELS = 1_000_000_000
 _OTHER_FORMAT = "not a JPEG, PNG, WebP, TIFF, GIF, HEIC or AVIF picture; save it as one"
 

@@ -76,7 +76,7 @@ def _wikiart(folder: Path, lists: pd.DataFrame) -> Collection:
         say(f"{data.name}: {len(absent)} listed pictures are not in the folder")
     return replace(data, table=table, absent=absent)
 
-# %% ../../nbs/data/releases.ipynb #d9eccfb7
+# %% ../../nbs/data/releases.ipynb #97a2a27e
 def _is_kaggles(sheet: Path) -> bool:
     if not sheet.is_file():
         return False
@@ -87,6 +87,8 @@ def _is_kaggles(sheet: Path) -> bool:
 
 def _kaggle_lists(sheet: Path) -> pd.DataFrame:
     table = read_sheet(sheet, "filename")
+    if "subset" not in table:
+        raise InputError(f"{sheet} looks like the list of Kaggle's WikiArt but has no column subset; mend or move it")
     sides = table["subset"].str.lower()
     names = table["filename"].str.replace("\\", "/").map(_ascii)
     return pd.DataFrame({"image": names, "split": sides.where(sides.isin(["train", "test"]), "")}).sort_values(

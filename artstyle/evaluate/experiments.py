@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['S', 'Run', 'as_dict', 'Paper', 'changed']
 
-# %% ../../nbs/evaluate/experiments.ipynb #7fcaf8e6
+# %% ../../nbs/evaluate/experiments.ipynb #74bb7bd2
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,11 +19,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..data.collection import Collection, verified
 from ..errors import InputError, listing
+from .claims import Claim
 from .report import Exhibit
 from .results import Record, describe_data, describe_machine, peak_gb, save_record
+from ..processes import leading
 from ..storage import cache_folder, digest
 
-# %% ../../nbs/evaluate/experiments.ipynb #16db1d8a
+# %% ../../nbs/evaluate/experiments.ipynb #db3840a1
 S = TypeVar("S")
 
 
@@ -68,7 +70,9 @@ class Run(Generic[S]):
 
     def record(self, paper: str, name: str, experiment: Callable[[Self], dict[str, Any]]) -> Record:
         "Run `experiment`, and write its record in the folder."
-        save_record(record := self.measure(paper, name, experiment), self.folder / f"{name}.json")
+        record = self.measure(paper, name, experiment)
+        if leading():
+            save_record(record, self.folder / f"{name}.json")
         return record
 
 # %% ../../nbs/evaluate/experiments.ipynb #84741431
@@ -76,7 +80,7 @@ def as_dict(settings: Any) -> dict[str, Any]:
     "A settings dataclass as a dictionary."
     return asdict(settings)
 
-# %% ../../nbs/evaluate/experiments.ipynb #5d3e526d
+# %% ../../nbs/evaluate/experiments.ipynb #d6994b22
 @dataclass(frozen=True)
 class Paper(Generic[S]):
     "All that is particular to one paper."
@@ -89,6 +93,7 @@ class Paper(Generic[S]):
     experiments: Mapping[str, Callable[[Run[S]], dict[str, Any]]]  # `main`, and the named ones
     exhibits: Callable[[list[Record], Collection | None], Iterable[Exhibit]]  # given pictures, it may show them
     load_model: Callable[[Path, str | None], Any]  # opens the `model/` folder of a run, on a device
+    claims: Sequence[Claim] = ()  # for the scoreboard
 
 # %% ../../nbs/evaluate/experiments.ipynb #262c7989
 def changed(settings: S, changes: Mapping[str, object]) -> S:

@@ -6,7 +6,7 @@
 __all__ = ['RECORD_FORMAT', 'Record', 'save_record', 'load_record', 'recorded', 'by_experiment', 'describe_data',
            'describe_machine', 'peak_gb']
 
-# %% ../../nbs/evaluate/results.ipynb #f8de60e9
+# %% ../../nbs/evaluate/results.ipynb #b89571d2
 import json
 import platform
 import sys
@@ -23,6 +23,7 @@ import artstyle
 from ..data.collection import Collection
 from ..devices import precision
 from ..errors import InputError
+from ..processes import team_size
 from ..storage import RESOURCES, written_whole
 
 # %% ../../nbs/evaluate/results.ipynb #444f6198
@@ -108,7 +109,7 @@ def describe_data(data: Collection) -> dict[str, Any]:
     counts = {"pictures": len(data), "unreadable": data.unreadable, "unlabelled": data.unlabelled}
     return {"name": data.name, "generated": data.generated, "fingerprint": data.fingerprint, **counts}
 
-# %% ../../nbs/evaluate/results.ipynb #30d1450f
+# %% ../../nbs/evaluate/results.ipynb #301e5e73
 def describe_machine(device: torch.device) -> dict[str, Any]:
     "The `machine` field."
     libraries = ("torch", "timm", "fastai", "albumentations", "scikit-learn", "numpy", "pyvips")
@@ -117,6 +118,7 @@ def describe_machine(device: torch.device) -> dict[str, Any]:
         "processor": torch.cpu.get_capabilities().get("cpu_name", platform.machine()),
         "cores": cv2.getNumberOfCPUs(),
         "threads": torch.get_num_threads(),
+        "processes": team_size(),
         "precision": str(precision(device)).removeprefix("torch."),
         "system": platform.system(),
         "versions": {"artstyle": artstyle.__version__, "python": platform.python_version()}

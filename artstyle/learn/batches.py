@@ -5,8 +5,10 @@
 # %% auto #0
 __all__ = ['Batches']
 
-# %% ../../nbs/learn/batches.ipynb #2c7d41ac
+# %% ../../nbs/learn/batches.ipynb #b1ffae74
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,10 +17,12 @@ import torch
 from torch import Tensor
 
 from ..data.splits import Rows
+from ..devices import sent
 from .features import Features
+from ..processes import share_of
 from ..storage import digest
 
-# %% ../../nbs/learn/batches.ipynb #77e9c77c
+# %% ../../nbs/learn/batches.ipynb #b20fcac2
 @dataclass(eq=False)
 class Batches:
     "Batches of (features, labels). With a `seed` they are shuffled anew for each `epoch`."
@@ -64,10 +68,25 @@ class Batches:
     def __len__(self) -> int:
         return max(1, (len(self.rows) + self.size - 2) // self.size)
 
-    def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
+    def planned(self) -> Iterator[tuple[list[tuple[int, int]], Rows]]:
+        "For each batch of the epoch, this process's (row, view) pairs and all the labels."
         order, views = self._order(), self.view_table
         for start, end in pairwise([*range(0, len(self) * self.size, self.size), len(order)]):
-            chosen = order[start:end]
-            shown = views[chosen, (chosen + self.epoch) % views.shape[1]]
-            items = list(zip(self.rows[chosen].tolist(), shown.tolist(), strict=True))
-            yield self.features[items], torch.from_numpy(self.labels[chosen])
+            own = order[start:end][share_of(end - start)]
+            shown = views[own, (own + self.epoch) % views.shape[1]]
+            yield list(zip(self.rows[own].tolist(), shown.tolist(), strict=True)), self.labels[order[start:end]]
+
+    def _loaded(self, items: list[tuple[int, int]], labels: Rows) -> tuple[Tensor, Tensor]:
+        return self.features[items], sent(torch.from_numpy(labels), self.features.encoder.device)
+
+    def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
+        if self.features.encoder.device.type != "cuda":
+            yield from (self._loaded(*plan) for plan in self.planned())
+            return
+        ready: deque[Future[tuple[Tensor, Tensor]]] = deque()
+        with ThreadPoolExecutor(1) as loader:
+            for plan in self.planned():
+                ready.append(loader.submit(self._loaded, *plan))
+                if len(ready) > 2:
+                    yield ready.popleft().result()
+            yield from (each.result() for each in ready)

@@ -5,29 +5,35 @@
 # %% auto #0
 __all__ = ['Cached']
 
-# %% ../../nbs/learn/cache.ipynb #d48936eb
+# %% ../../nbs/learn/cache.ipynb #544d89ea
 import io
 import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from ..data.collection import Collection
 from ..errors import InputError
+from ..processes import in_turns
 from ..progress import bar
 from ..storage import cache_folder, write_whole
 
-# %% ../../nbs/learn/cache.ipynb #f6f32039
+if TYPE_CHECKING:  # `predict` starts sooner without pandas
+    from artstyle.data.collection import Collection
+
+# %% ../../nbs/learn/cache.ipynb #e1c14860
 class Cached:
     "An array for any (row, view) of a verified collection. `identity` must change with anything that changes them."
 
-    def __init__(self, data: Collection, identity: str, title: str, device: torch.device) -> None:
+    def __init__(self, data: "Collection", identity: str, title: str, device: torch.device) -> None:
         self.paths, self.digests, self.identity = data.paths, data["_digest"], identity
         self._folder, self._title, self._device = cache_folder("features") / identity, title, device
         self._checked: set[tuple[int, int]] = set()
+        self._first: NDArray[Any] | None = None
 
     def compute(self, items: Sequence[tuple[int, int]]) -> Tensor:
         "The arrays of a batch of items."
@@ -37,31 +43,34 @@ class Cached:
         return self._folder / f"{self.digests[item[0]]}-{item[1]}.npy"
 
     def _store(self, items: Sequence[tuple[int, int]]) -> None:
-        batch = self.compute(items).half().cpu().numpy()
+        found = self.compute(items)
+        batch = (found.half() if found.is_floating_point() else found).cpu().numpy()
         if not np.isfinite(batch).all():
             raise InputError(f"{self._title}: numbers overflow on {self._device}; run with --device cpu")
         for item, array in zip(items, batch, strict=True):
             np.save(content := io.BytesIO(), array)
             write_whole(self._file(item), content.getvalue() + zlib.crc32(content.getvalue()).to_bytes(4))
 
-    def _mapped(self, item: tuple[int, int]) -> Tensor:
-        file = self._file(item)
-        if item not in self._checked or not file.exists():
-            content = file.read_bytes() if file.exists() else b""
-            if len(content) <= 4 or zlib.crc32(content[:-4]).to_bytes(4) != content[-4:]:
-                self._store([item])
-            self._checked.add(item)
-        return torch.from_numpy(np.load(file, mmap_mode="c"))
+    def _read(self, item: tuple[int, int]) -> NDArray[Any]:
+        content = file.read_bytes() if (file := self._file(item)).exists() else b""
+        if len(content) <= 4 or (item not in self._checked and zlib.crc32(content[:-4]).to_bytes(4) != content[-4:]):
+            self._store([item])
+            content = file.read_bytes()
+        self._checked.add(item)
+        if self._first is None:  # all have one shape, and parsing a header takes longer than reading the file
+            self._first = np.load(io.BytesIO(content))
+        return np.frombuffer(content[-4 - self._first.nbytes : -4], self._first.dtype).reshape(self._first.shape)
 
     def prepare(self, items: Iterable[tuple[int, int]]) -> None:
-        "Compute, in batches, those of `items` that the cache lacks."
-        missing = list({file: item for item in items if not (file := self._file(item)).exists()}.values())
+        "Compute, in batches, those of `items` that the cache lacks. Processes at work together share the job."
         step = 16 if self._device.type == "cpu" else 64
-        with bar(self._title, len(missing)) as progress:
-            for start in range(0, len(missing), step):
-                self._store(missing[start : start + step])
-                progress.update(len(missing[start : start + step]))
+        for own in in_turns(list({self._file(item): item for item in dict.fromkeys(items)}.items())):
+            missing = [item for file, item in own if not file.exists()]
+            with bar(self._title, len(missing)) as progress:
+                for start in range(0, len(missing), step):
+                    self._store(missing[start : start + step])
+                    progress.update(len(missing[start : start + step]))
 
     def stored(self, items: Sequence[tuple[int, int]]) -> Tensor:
-        "The arrays of a batch of items, in float16 on the CPU."
-        return torch.stack([self._mapped(item) for item in items])
+        "The arrays of a batch of items, as they are stored, on the CPU."
+        return torch.from_numpy(np.stack([self._read(item) for item in items]))

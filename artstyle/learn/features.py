@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Encoder', 'Features', 'PooledFeatures', 'describe_encoder', 'restore_encoder']
 
-# %% ../../nbs/learn/features.ipynb #15ace2e4
+# %% ../../nbs/learn/features.ipynb #fcfce528
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,15 @@ from torch import Tensor
 
 from ..data.collection import Collection
 from ..data.images import Picture, in_threads, read_picture, squash
-from ..devices import mixed_precision, precision
+from ..devices import mixed_precision, precision, sent
 from ..errors import InputError
 from .backbones import Backbone, load_backbone
 from .cache import Cached
 from .views import Augmentation
-from ..storage import digest
+from .warps import can_warp, warped
+from ..storage import digest, seed_of
 
-# %% ../../nbs/learn/features.ipynb #a6819b13
+# %% ../../nbs/learn/features.ipynb #bd74ac83
 @dataclass(frozen=True, eq=False)
 class Encoder:
     "Pictures in, the input of `backbone.upper` out."
@@ -56,12 +58,16 @@ class Encoder:
 
     def pixels(self, pictures: Iterable[Picture]) -> Tensor:
         "A normalised batch, as the backbone takes it."
-        return self.normalised(torch.from_numpy(np.stack([self.fitted(each) for each in pictures])).to(self.device))
+        return self.normalised(sent(torch.from_numpy(np.stack([self.fitted(each) for each in pictures])), self.device))
+
+    @cached_property
+    def _colours(self) -> tuple[Tensor, Tensor]:
+        return torch.tensor(self.mean, device=self.device), torch.tensor(self.std, device=self.device)
 
     def normalised(self, batch: Tensor) -> Tensor:
         "The same, from fitted pictures in one tensor."
-        mean, std = (torch.tensor(values, device=self.device) for values in (self.mean, self.std))
-        return ((batch / 255 - mean) / std).permute(0, 3, 1, 2)
+        mean, std = self._colours
+        return (batch / 255).sub_(mean).div_(std).permute(0, 3, 1, 2)
 
     def __call__(self, pictures: Iterable[Picture]) -> Tensor:
         batch = self.pixels(pictures)
@@ -72,13 +78,29 @@ class Encoder:
             maps: Tensor = lower(batch)
         return maps.clamp(-6e4, 6e4).half().float()  # rounded as the cache stores it
 
-# %% ../../nbs/learn/features.ipynb #3fc87e00
+# %% ../../nbs/learn/features.ipynb #91c177c4
+class _Decoded(Cached):
+    "The squashed pictures; and their views, if these recur."
+
+    def __init__(self, data: Collection, augmentation: Augmentation, device: torch.device) -> None:
+        self.augmentation = augmentation
+        identity = digest("decoded", augmentation.identity if augmentation.recurring else augmentation.size)
+        super().__init__(data, identity, f"Decoding at {augmentation.size} pixels", device)
+
+    def kept(self, item: tuple[int, int]) -> tuple[int, int]:
+        return item if self.augmentation.recurring else (item[0], 0)
+
+    def compute(self, items: Sequence[tuple[int, int]]) -> Tensor:
+        views = in_threads(lambda at: self.augmentation.view(self.paths[at[0]], self.digests[at[0]], at[1]), items)
+        return torch.from_numpy(np.stack(list(views)))
+
+# %% ../../nbs/learn/features.ipynb #9d2a5288
 class Features(Cached):
     "The encoder's output for any (row, view) of a verified collection."
 
     def __init__(self, data: Collection, encoder: Encoder, augmentation: Augmentation | None = None) -> None:
         self.encoder, self.augmentation = encoder, augmentation or Augmentation(list, encoder.size + encoder.margin)
-        self.cached = len(encoder.backbone.lower) > 0
+        self._decoded = None if len(encoder.backbone.lower) else _Decoded(data, self.augmentation, encoder.device)
         identity = digest(encoder.identity, self.augmentation.identity)
         super().__init__(data, identity, f"Frozen stages of {encoder.backbone.name}", encoder.device)
 
@@ -91,14 +113,27 @@ class Features(Cached):
         return self.encoder(in_threads(self.picture, items)).permute(0, 2, 3, 1)
 
     def prepare(self, items: Iterable[tuple[int, int]]) -> None:
-        "Fill the cache, if anything is frozen."
-        if self.cached:
+        "Fill the cache with the frozen stages' maps, or if there are none with pixels."
+        if self._decoded:
+            self._decoded.prepare(map(self._decoded.kept, items))
+        else:
             super().prepare(items)
 
+    def _pixels(self, decoded: _Decoded, items: Sequence[tuple[int, int]]) -> Tensor:
+        how, device, pictures = self.augmentation, self.encoder.device, decoded.stored(list(map(decoded.kept, items)))
+        seeds = [seed_of(self.digests[row], view) for row, view in items]
+        fresh = [decoded.kept(item) != item for item in items]
+        if not any(fresh):
+            return self.encoder.pixels(pictures.numpy())
+        if device.type == "cuda" and all(fresh) and can_warp(how.steps):
+            return self.encoder.normalised(warped(how.steps, sent(pictures, device), seeds))
+        jobs = zip(pictures.numpy(), seeds, fresh, strict=True)
+        return self.encoder.pixels(in_threads(lambda job: how.apply(job[0], job[1]) if job[2] else job[0], jobs))
+
     def __getitem__(self, items: Sequence[tuple[int, int]]) -> Tensor:
-        if not self.cached:
-            return self.encoder(in_threads(self.picture, items))
-        return self.stored(items).to(self.encoder.device).float().permute(0, 3, 1, 2)
+        if self._decoded:
+            return self._pixels(self._decoded, items)
+        return sent(self.stored(items), self.encoder.device).float().permute(0, 3, 1, 2)
 
 # %% ../../nbs/learn/features.ipynb #eb98c36f
 class PooledFeatures(Features):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MODEL_FORMAT', 'check_replaceable', 'save_model', 'opening', 'model_kind', 'read_model']
 
-# %% ../../nbs/learn/models.ipynb #d82dc877
+# %% ../../nbs/learn/models.ipynb #4882119a
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,10 +17,11 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from ..errors import InputError
+from ..processes import leading
 from ..storage import file_digest, written_whole
 
-# %% ../../nbs/learn/models.ipynb #fc3f50d0
-MODEL_FORMAT = 1
+# %% ../../nbs/learn/models.ipynb #466dae22
+MODEL_FORMAT = 2
 
 
 _OURS = {"model.json", "weights.safetensors", "report.html", "record.json", ".DS_Store", "Thumbs.db"}
@@ -52,6 +53,8 @@ def save_model(
     also: Callable[[Path], object] = str,  # writes the other files, in the folder that it is given
 ) -> None:
     "Write a model folder. An older model there is replaced; any other folder is left alone."
+    if not leading():
+        return
     check_replaceable(folder)
     arrays = {f"{part}/{key}": value.cpu().contiguous() for part in parts for key, value in parts[part].items()}
     with written_whole(folder.resolve()) as draft:

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['SIGLIP', 'LAYERS', 'WIDTH', 'HEADS', 'PATCH', 'SIDE', 'Layer', 'Tower', 'PictureTower', 'TextTower']
 
-# %% ../../nbs/learn/siglip.ipynb #e2f11a74
+# %% ../../nbs/learn/siglip.ipynb #e8e8aedc
 import string
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from math import isqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from torch import Tensor
 from ..data.images import Picture
 from ..devices import precision
 from ..errors import WeightsUnavailable
+from .products import ByteDense, Dense
 from ..progress import muted, say
 from ..storage import digest
 
@@ -42,30 +44,12 @@ def _file(name: str) -> str:
             f"cannot get {name} of {SIGLIP} ({type(error).__name__}); connect to the internet once to fetch it"
         ) from error
 
-# %% ../../nbs/learn/siglip.ipynb #2a37fe4c
-class _Dense:
-    "A linear layer at the device's precision, with SigLIP's GELU after it if `gelu`."
-
-    def __init__(self, weight: Tensor, bias: Tensor, gelu: bool, plain: bool) -> None:
-        self.type, self.gelu = torch.float32 if plain else precision(weight.device), gelu
-        self.weight, self.bias = weight.flatten(1).to(self.type), bias.to(self.type)
-        if weight.is_cpu and self.type == torch.bfloat16 and torch.backends.mkldnn.is_available():
-            self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, 1024)
-
-    def __call__(self, x: Tensor) -> Tensor:
-        if self.weight.is_mkldnn:
-            after: tuple[str, list[float], str] = ("gelu", [], "tanh") if self.gelu else ("none", [], "")
-            fused: Tensor = torch.ops.mkldnn._linear_pointwise(x.to(self.type), self.weight, self.bias, *after)
-            return fused
-        x = F.linear(x.to(self.type), self.weight, self.bias)
-        return F.gelu(x, approximate="tanh") if self.gelu else x
-
-
+# %% ../../nbs/learn/siglip.ipynb #f0012903
 def _attended(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     heads = [part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in (queries, keys, values)]
     return F.scaled_dot_product_attention(heads[0], heads[1], heads[2]).transpose(1, 2).flatten(2)
 
-# %% ../../nbs/learn/siglip.ipynb #1356521e
+# %% ../../nbs/learn/siglip.ipynb #e57cc08b
 class Layer(NamedTuple):
     "What one layer makes of a batch, as pictures × tokens × channels."
 
@@ -78,15 +62,15 @@ class Tower:
 
     prefix = ""
 
-    def __init__(self, device: torch.device, plain: bool = False) -> None:
+    def __init__(self, device: torch.device, dtype: torch.dtype | None = None) -> None:
         self.device, self.path = device, _file("model.safetensors")
-        self.plain = plain  # float32 and torch's own operations, as an export needs
+        self.dtype = dtype or precision(device)  # of the layers' products; with INT8, all else is float32
         self._tensors: dict[str, Tensor] = {}
-        self._layers: dict[tuple[str, ...], _Dense] = {}
+        self._layers: dict[tuple[str, ...], Dense | ByteDense] = {}
 
     def _read(self, name: str) -> Tensor:
         try:
-            with safe_open(self.path, "pt") as file:
+            with safe_open(self.path, "pt") as file:  # mapped anew, so that a weight's pages go when it does
                 tensor: Tensor = file.get_tensor(self.prefix + name)
         except Exception as error:  # safetensors' errors have no base class of their own
             raise WeightsUnavailable(f"{self.path} is damaged; delete it, and it will be fetched again") from error
@@ -100,8 +84,19 @@ class Tower:
     def _dense(self, x: Tensor, *names: str) -> Tensor:
         if names not in self._layers:
             weight, bias = (torch.cat([self._read(f"{name}{part}") for name in names]) for part in ("weight", "bias"))
-            self._layers[names] = _Dense(weight, bias, names[0].endswith("fc1."), self.plain)
+            if self.dtype == torch.int8 and names[0].startswith("encoder"):
+                self._layers[names] = ByteDense(weight, bias)
+            else:
+                self._layers[names] = Dense(weight.flatten(1), bias, self.dtype if self._floats else torch.float32)
         return self._layers[names](x)
+
+    @property
+    def _floats(self) -> bool:
+        return self.dtype.is_floating_point
+
+    def _neurons(self, x: Tensor, name: str) -> Tensor:
+        "SigLIP's GELU is the tanh one. A processor computes the exact one far faster, and INT8 hides the difference."
+        return F.gelu(self._dense(x, f"{name}mlp.fc1."), approximate="tanh" if self._floats else "none")
 
     def _normed(self, x: Tensor, name: str) -> Tensor:
         return F.layer_norm(x.float(), (WIDTH,), self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias"), 1e-6)
@@ -110,10 +105,10 @@ class Tower:
         for name in (f"encoder.layers.{number}." for number in range(LAYERS)):
             asked = self._dense(self._normed(x, f"{name}layer_norm1"), *(f"{name}self_attn.{p}_proj." for p in "qkv"))
             x = x + self._dense(_attended(*asked.chunk(3, 2)), f"{name}self_attn.out_proj.")
-            neurons = self._dense(self._normed(x, f"{name}layer_norm2"), f"{name}mlp.fc1.")
+            neurons = self._neurons(self._normed(x, f"{name}layer_norm2"), name)
             yield Layer(neurons, x := x.add_(self._dense(neurons, f"{name}mlp.fc2.")))
 
-# %% ../../nbs/learn/siglip.ipynb #2f4b2a34
+# %% ../../nbs/learn/siglip.ipynb #298600e3
 class PictureTower(Tower):
     "SigLIP's transformer for pictures."
 
@@ -125,12 +120,18 @@ class PictureTower(Tower):
         return digest(SIGLIP, [self._read(f"encoder.layers.{n}.mlp.fc2.bias").tolist() for n in range(LAYERS)])
 
     def layers(self, pictures: Sequence[Picture] | Tensor) -> Iterator[Layer]:
-        "Each layer's work on pictures of `SIDE` pixels square. A layer is computed only when it is asked for."
-        batch, side = pictures if isinstance(pictures, Tensor) else torch.from_numpy(np.stack(pictures)), SIDE // PATCH
-        pixels = batch.to(self.device).float() / 127.5 - 1
+        "Each layer's work on square pictures of whole patches. A layer is computed only when it is asked for."
+        batch = pictures if isinstance(pictures, Tensor) else torch.from_numpy(np.stack(pictures))
+        pixels, side = batch.to(self.device).float() / 127.5 - 1, batch.shape[1] // PATCH
         patches = pixels.view(-1, side, PATCH, side, PATCH, 3).permute(0, 1, 3, 5, 2, 4).flatten(3).flatten(1, 2)
-        places = self._tensor("embeddings.position_embedding.weight")
-        return self._through(self._dense(patches, "embeddings.patch_embedding.") + places)
+        return self._through(self._dense(patches, "embeddings.patch_embedding.") + self._places(side))
+
+    def _places(self, side: int) -> Tensor:
+        if (name := f"places {side}") not in self._tensors:
+            places = self._read("embeddings.position_embedding.weight")
+            grid = places.T.reshape(1, WIDTH, isqrt(len(places)), -1)
+            self._tensors[name] = F.interpolate(grid, side, mode="bicubic")[0].flatten(1).T.contiguous()
+        return self._tensors[name]
 
     def pooled(self, last: Layer) -> Tensor:
         "The embedding of each picture, from the last layer."
@@ -138,7 +139,7 @@ class PictureTower(Tower):
         query = self._dense(probe, "head.attention.in_proj_")[..., :WIDTH].expand(tokens.shape[0], -1, -1)
         _, keys, values = self._dense(tokens, "head.attention.in_proj_").chunk(3, 2)
         x = self._dense(_attended(query, keys, values), "head.attention.out_proj.").float()
-        return (x + self._dense(self._dense(self._normed(x, "head.layernorm"), "head.mlp.fc1."), "head.mlp.fc2."))[:, 0]
+        return (x + self._dense(self._neurons(self._normed(x, "head.layernorm"), "head."), "head.mlp.fc2."))[:, 0]
 
 # %% ../../nbs/learn/siglip.ipynb #0381a1a9
 class TextTower(Tower):

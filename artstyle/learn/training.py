@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Loss', 'History', 'Recipe', 'next_rate', 'finished', 'fit', 'CrossEntropy']
 
-# %% ../../nbs/learn/training.ipynb #f7c8beb2
+# %% ../../nbs/learn/training.ipynb #02e466e7
 import io
 import math
 import pickle
@@ -13,6 +13,7 @@ import time
 import warnings
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -20,15 +21,19 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import torch
+from timm.layers.norm_act import convert_sync_batchnorm
 from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
 
 import artstyle
 from ..devices import AtPrecision, Output, precision, seeded
 from ..errors import InputError
 from .backbones import weights_digest
 from .batches import Batches
+from .replay import accelerated
+from ..processes import by_leader, leading, rank, rejoined, share_of, team_size
 from ..progress import bar, say
-from ..storage import cache_folder, digest, write_whole
+from ..storage import cache_folder, digest, seed_of, write_whole
 
 with warnings.catch_warnings(action="ignore", category=FutureWarning):  # fastai still calls torch.jit.script
     from fastai.callback.core import Callback, CancelFitException, TrainEvalCallback
@@ -72,7 +77,7 @@ def finished(losses: Sequence[float], recipe: Recipe) -> bool:
     flat = len(losses) - 1 - int(np.argmin(losses)) if losses else 0
     return len(losses) >= recipe.epochs or flat >= recipe.stop_after
 
-# %% ../../nbs/learn/training.ipynb #c5d2d965
+# %% ../../nbs/learn/training.ipynb #d5a10d46
 class _Epochs(Callback):  # type: ignore[misc]
     "Starts each epoch from the history so far, and adds a line to it."
 
@@ -83,7 +88,7 @@ class _Epochs(Callback):  # type: ignore[misc]
         losses = [line["valid_loss"] for line in self.history]
         if finished(losses, self.recipe):
             raise CancelFitException
-        torch.manual_seed(int(digest(self.recipe.seed, len(losses))[:8], 16))
+        torch.manual_seed(seed_of(self.recipe.seed, len(losses)) + rank())
         self.learn.dls.train.epoch = len(losses)
         self.rate, self.started = next_rate(losses, self.recipe), time.perf_counter()
         set_hyper(self.learn.opt, "lr", self.rate)
@@ -91,15 +96,16 @@ class _Epochs(Callback):  # type: ignore[misc]
 
     def after_loss(self) -> None:
         output, (labels,), loss = self.learn.pred, self.learn.yb, self.learn.loss.detach()
-        right = output[0].argmax(1) == labels
+        right = rejoined(output[0].argmax(1), len(labels)) == labels
         sums = torch.stack([loss * len(labels), right.sum(), torch.ones_like(right).sum()])
         self.sums["train" if self.learn.training else "valid"].append(sums)
 
     def after_epoch(self) -> None:
-        line = {"epoch": len(self.history) + 1, "rate": self.rate, "seconds": time.perf_counter() - self.started}
+        line = {"epoch": len(self.history) + 1, "rate": self.rate}
         for part, sums in self.sums.items():
             totals = torch.stack(sums).sum(0)
             line[f"{part}_loss"], line[f"{part}_accuracy"] = (totals[:2] / totals[2]).tolist()
+        line = by_leader(lambda: line | {"seconds": time.perf_counter() - self.started})  # all must decide alike
         if not math.isfinite(line["train_loss"] + line["valid_loss"]):
             raise InputError(
                 f"the loss is no longer finite in epoch {line['epoch']}; lower the rate with --set rate=..."
@@ -128,10 +134,11 @@ class _Checkpoints(Callback):  # type: ignore[misc]
             _save(self.file, self.state | {"weights": self.network.state_dict(), "optimiser": self.opt.state_dict()})
             self.due = time.perf_counter() + 10 * (time.perf_counter() - now)
 
-# %% ../../nbs/learn/training.ipynb #0dbe6725
+# %% ../../nbs/learn/training.ipynb #783a27e9
 def _save(path: Path, state: dict[str, Any]) -> None:
-    torch.save(state, content := io.BytesIO())  # torch would hide a full disk behind an error of its own
-    write_whole(path, content.getbuffer())
+    if leading():
+        torch.save(state, content := io.BytesIO())  # torch would hide a full disk behind an error of its own
+        write_whole(path, content.getbuffer())
 
 
 def _restore(path: Path) -> dict[str, Any]:
@@ -159,7 +166,7 @@ class _Progress(Callback):  # type: ignore[misc]
     def after_epoch(self) -> None:
         self.bar.set_postfix_str("epoch {epoch}, validation {valid_accuracy:.1%}".format(**self.history[-1]), False)
 
-# %% ../../nbs/learn/training.ipynb #71450895
+# %% ../../nbs/learn/training.ipynb #388e5c17
 def fit(
     network: nn.Module,
     train: Batches,
@@ -175,7 +182,7 @@ def fit(
     device, valid_loss = train.features.encoder.device, valid_loss or loss
     job = [repr(network), weights_digest(network), train.identity, valid.identity, repr(loss), repr(valid_loss)]
     path = cache_folder("checkpoints") / f"{digest(artstyle.__version__, job, asdict(recipe))}.pt"
-    state = _restore(path)
+    state = by_leader(lambda: _restore(path))
     history: History = state["history"]
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     if finished([line["valid_loss"] for line in history], recipe):
@@ -193,13 +200,15 @@ def fit(
             ]
             optimiser = optimiser or _optimiser(network, recipe, device)
             learner = _learner(network, train, valid, optimiser, (loss, valid_loss), callbacks)
-            learner.fit(recipe.epochs - len(history), recipe.rate)
+            epochs, alone_on_gpu = recipe.epochs - len(history), device.type == "cuda" and team_size() == 1
+            with accelerated(network, next(iter(train))[0], epochs * len(train)) if alone_on_gpu else nullcontext():
+                learner.fit(epochs, recipe.rate)
         _save(path, {"history": history, "best": state["best"]})
     network.load_state_dict(state["best"])
     network.eval().zero_grad()
     return history
 
-# %% ../../nbs/learn/training.ipynb #b464a2f8
+# %% ../../nbs/learn/training.ipynb #3597245c
 def _optimiser(network: nn.Module, recipe: Recipe, device: torch.device) -> torch.optim.Optimizer:
     kind = torch.optim.Adam if recipe.momentum is None else partial(torch.optim.SGD, momentum=recipe.momentum)
     return kind(network.parameters(), weight_decay=recipe.weight_decay, fused=device.type != "mps")
@@ -214,13 +223,21 @@ def _learner(
     callbacks: list[Callback],
 ) -> Learner:
     def loss(output: Output, labels: Tensor) -> Tensor:
-        return losses[0 if network.training else 1](output, labels)
+        chosen, count = losses[0 if network.training else 1], len(labels)
+        if not hasattr(chosen, "by_share"):
+            return chosen(tuple(rejoined(part, count) for part in output), labels)
+        own = labels[share_of(count)]
+        found = chosen(output, own)
+        return found if len(own) == count else rejoined(found.expand(len(own)), count).mean()
 
     device = train.features.encoder.device
+    model: nn.Module = AtPrecision(network)
+    if team_size() > 1:  # only GPUs can normalise over the whole batch
+        model = DistributedDataParallel(convert_sync_batchnorm(model) if device.type == "cuda" else model)
     scaling = [MixedPrecision()] if precision(device) == torch.float16 else []
     callbacks = [TrainEvalCallback(), *scaling, *callbacks]
     loaders = DataLoaders(train, valid, device=device)
-    return Learner(loaders, AtPrecision(network), loss, optimiser, cbs=callbacks, default_cbs=False)
+    return Learner(loaders, model, loss, optimiser, cbs=callbacks, default_cbs=False)
 
 # %% ../../nbs/learn/training.ipynb #5cf2905d
 @dataclass(frozen=True)

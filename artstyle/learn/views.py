@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Augmentation', 'A']
 
-# %% ../../nbs/learn/views.ipynb #73da6695
+# %% ../../nbs/learn/views.ipynb #197b95ad
 import os
 import threading
 from collections.abc import Callable
@@ -13,21 +13,22 @@ from pathlib import Path
 from typing import Any
 
 from ..data.images import Picture, read_picture
-from ..storage import digest
+from ..storage import digest, seed_of
 
 os.environ.setdefault("NO_ALBUMENTATIONS_UPDATE", "1")  # or importing it asks the network for a newer release
 import albumentations as A
 
-# %% ../../nbs/learn/views.ipynb #75063039
+# %% ../../nbs/learn/views.ipynb #e02b41e3
 _all_ = ["A"]
 
 
 class Augmentation:
     "The albumentations steps that `build` returns, applied to a picture squashed to `size` pixels."
 
-    def __init__(self, build: Callable[[], list[Any]], size: int) -> None:
-        self.build, self.size = build, size
-        self.identity = digest(repr(build()), size, A.__version__)
+    def __init__(self, build: Callable[[], list[Any]], size: int, recurring: bool = False) -> None:
+        self.build, self.steps, self.size = build, build(), size
+        self.recurring = recurring  # a few views of the same size come back in every epoch, and are worth keeping
+        self.identity = digest(repr(self.steps), size, A.__version__)
         self._local = threading.local()  # a pipeline holds its generator, so each thread needs its own
 
     def apply(self, picture: Picture, seed: int) -> Picture:
@@ -41,4 +42,4 @@ class Augmentation:
     def view(self, path: Path, picture_digest: str, number: int) -> Picture:
         "View `number` of the picture at `path`."
         picture = read_picture(path, self.size, square=True)
-        return self.apply(picture, int(digest(picture_digest, number)[:8], 16)) if number else picture
+        return self.apply(picture, seed_of(picture_digest, number)) if number else picture
