@@ -13,9 +13,9 @@ test: lint types sync test-notebooks test-package  ## Every quick check
 test-slow: $(READY)  ## Installs, how-tos, two processes, the browser, exports, faults and the site
 	OMP_NUM_THREADS=1 tools/with_chromium.sh $(BIN)/pytest -m slow -n 2
 
-test-lowest:  ## The quick tests, in an environment of their own with every requirement at its lower bound
+test-lowest:  ## The quick tests, in an environment of their own with every requirement at its lowest release series
 	$(PYTHON) -m venv .tools/lowest
-	sed -n 's/\[.*\]//; s/^ *\(.*\)>=\([^,]*\).*/\1==\2/p' settings.ini > .tools/lowest/pins.txt
+	sed -n 's/\[.*\]//; s/^ *\(.*\)>=\([^,]*\).*/\1==\2.*/p' settings.ini > .tools/lowest/pins.txt
 	.tools/lowest/bin/pip install -c .tools/lowest/pins.txt -e . hypothesis pillow pytest pytest-xdist
 	OMP_NUM_THREADS=1 .tools/lowest/bin/pytest -n 2 --ignore tests/test_siglip.py --ignore tests/test_page.py --ignore tests/test_docs.py
 

@@ -22,5 +22,5 @@ if __name__ == "__main__":
             (picture,) = Path(folder).glob(f"{name}_files/*/*")
             (kept := ROOT / "pictures" / f"{name}{picture.suffix}").parent.mkdir(exist_ok=True)
             shutil.copy(picture, kept)
-        text = text.replace(picture.relative_to(folder).as_posix(), f"pictures/{kept.name}")
+        text = text.replace(picture.relative_to(folder).as_posix(), f"pictures/{kept.name}").replace("data-fig-", "")
         (ROOT / page).write_text(re.sub(r"\]\((?=[\w/-]+\.ipynb)", "](nbs/", text), "utf-8")
