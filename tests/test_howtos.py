@@ -91,7 +91,7 @@ def test_a_paper_on_ones_own_pictures(cli, blocks, folders, tmp_path, capfd):
     assert capfd.readouterr().out.strip() in {folder.name for folder in folders.iterdir()}
 
 
-def test_each_paper_in_full(cli, blocks, works, tmp_path, monkeypatch):
+def test_each_paper_in_full(cli, blocks, works, tmp_path, monkeypatch, torchrun):
     """The studio stands in for each data set, and every command is cut down to a few small steps."""
     monkeypatch.setenv("ARTSTYLE_DATA", str(tmp_path / "data"))
     for name in ("best-artworks", "met", "wikiart"):
@@ -103,6 +103,9 @@ def test_each_paper_in_full(cli, blocks, works, tmp_path, monkeypatch):
         short = [f"--set={key}={value}" for key, value in SHORT_RUNS.items() if hasattr(paper.scales["smoke"], key)]
         assert "paper" in words and (done := cli(*words, "--scale", "smoke", *short)).returncode == 0, done.stderr
     assert len(papers) == 4
+    (words,) = commands(blocks("howto/gpu", "sh"), "torchrun")
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    subprocess.run([*torchrun, *words, "--scale", "smoke", *short], check=True)
     (words,) = commands(blocks("howto/gpu", "sh"), "artstyle scoreboard")
     assert Path(cli(*words).stdout.strip()).read_text("utf-8").count("Yours: the paper") == 7
 
