@@ -4,7 +4,6 @@ Networks, batches and losses are those of the `paper` scale, with random weights
 """
 
 import copy
-import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -110,12 +109,10 @@ def compared(run: Run[Settings]) -> dict[str, Any]:
         history = fit(network, train, two, replace(recipe, epochs=s.epochs), loss, *more, **named)
         lines[-1]["ms"]["artstyle"] = 1000 * history[-1]["seconds"] / len(train)
         lines[-1] |= {"batch": train.size, "gpu_gb": torch.cuda.max_memory_allocated() / 1e9}
-        print(lines[-1], [line["seconds"] for line in history], file=sys.stderr)
+        print(lines[-1], file=sys.stderr)
         return history
 
     for paper, name, train in trainings(run):
-        if os.environ.get("ONLY", "") not in name:
-            continue
         lines.append({"paper": paper.PAPER.name, "network": name})
         with patch.object(paper, "fit", both):
             train()

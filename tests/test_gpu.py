@@ -1,9 +1,7 @@
 """What only a GPU can show. Nothing here needs a network: weights are random, and pictures generated."""
 
-import copy
 import shutil
 import subprocess
-from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -12,11 +10,9 @@ from conftest import SHORT_RUNS
 
 from artstyle.data.collection import verified
 from artstyle.data.datasets import load_collection, samples
-from artstyle.devices import AtPrecision, mixed_precision, pick_device, seeded
+from artstyle.devices import mixed_precision, pick_device
 from artstyle.learn.backbones import load_backbone
 from artstyle.learn.features import Encoder, Features
-from artstyle.learn.heads import FineTuned
-from artstyle.learn.replay import replayed
 from artstyle.papers import enaet, mcsnet
 from artstyle.reproduction import load_paper, load_paper_model, reproduce
 
@@ -45,24 +41,6 @@ def test_two_processes_train_whole_networks(program, works, torchrun):
     words += [f"--set={k}={v}" for k, v in changes.items() if k in vars(mcsnet.SMOKE) | vars(enaet.SMOKE)]
     subprocess.run([*torchrun, "--no-python", program, *words], check=True)
     assert [path.read_text("utf-8").count('"processes":2') for path in works.parent.glob("*/*/main.json")] == [1, 1]
-
-
-@needs_cuda
-def test_replayed_steps_are_ordinary_ones():
-    with seeded(0):
-        start, batches = FineTuned(load_backbone("resnet18", pretrained=False), 3).cuda(), torch.randn(4, 8, 3, 64, 64)
-    batches, ends = [*batches[:3].cuda(), batches[3, :5].cuda()], []
-    for replaying in (False, True):
-        network = copy.deepcopy(start)
-        optimiser = torch.optim.SGD(network.parameters(), 0.001)
-        with replayed(network, batches[0]) if replaying else nullcontext():
-            for batch in batches:
-                AtPrecision(network).train()(batch)[0][:, 0].mean().backward()
-                optimiser.step()
-                optimiser.zero_grad()
-        ends.append({name: value - start.state_dict()[name] for name, value in network.state_dict().items()})
-    for name, move in ends[0].items():
-        assert move.any() and (ends[1][name] - move).float().norm() <= 0.2 * move.float().norm(), name
 
 
 @needs_cuda

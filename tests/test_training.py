@@ -1,4 +1,5 @@
 from dataclasses import dataclass, field, replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -73,6 +74,18 @@ def test_a_resumed_run_ends_as_an_unbroken_one(folders, empty_cache, monkeypatch
     fit(resumed, train, valid, RECIPE, rest)
     assert 0 < rest.calls < whole.calls
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict(), atol=0, rtol=0)
+
+
+@pytest.mark.slow
+def test_a_compiled_training_ends_as_a_plain_one(folders, empty_cache, monkeypatch, tmp_path):
+    losses, recipe = [], replace(RECIPE, epochs=2, momentum=0.9, rate=0.002)
+    for asked in "01":
+        monkeypatch.setenv("ARTSTYLE_COMPILE", asked)
+        monkeypatch.setenv("ARTSTYLE_CACHE", str(tmp_path / asked))
+        with patch("torch.compile", wraps=torch.compile) as compiler:
+            losses.append([line["train_loss"] for line in fit(Small(0), *examples(folders), recipe, CrossEntropy())])
+        assert compiler.call_count == int(asked)
+    assert losses[1] == pytest.approx(losses[0], rel=0.05)
 
 
 def test_a_finished_run_is_reused_unless_something_changed(folders, empty_cache):

@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['Batches']
 
-# %% ../../nbs/learn/batches.ipynb #b1ffae74
+# %% ../../nbs/learn/batches.ipynb #01fb0143
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -22,7 +24,21 @@ from .features import Features
 from ..processes import share_of
 from ..storage import digest
 
-# %% ../../nbs/learn/batches.ipynb #b20fcac2
+# %% ../../nbs/learn/batches.ipynb #9cee52ee
+_T = TypeVar("_T")
+
+
+def _ahead(jobs: Iterable[Callable[[], _T]]) -> Iterator[_T]:
+    "The result of each of `jobs`, which a thread does a few in advance."
+    ready: deque[Future[_T]] = deque()
+    with ThreadPoolExecutor(1) as worker:
+        for job in jobs:
+            ready.append(worker.submit(job))
+            if len(ready) > 2:
+                yield ready.popleft().result()
+        yield from (each.result() for each in ready)
+
+# %% ../../nbs/learn/batches.ipynb #38029fc4
 @dataclass(eq=False)
 class Batches:
     "Batches of (features, labels). With a `seed` they are shuffled anew for each `epoch`."
@@ -80,13 +96,5 @@ class Batches:
         return self.features[items], sent(torch.from_numpy(labels), self.features.encoder.device)
 
     def __iter__(self) -> Iterator[tuple[Tensor, Tensor]]:
-        if self.features.encoder.device.type != "cuda":
-            yield from (self._loaded(*plan) for plan in self.planned())
-            return
-        ready: deque[Future[tuple[Tensor, Tensor]]] = deque()
-        with ThreadPoolExecutor(1) as loader:
-            for plan in self.planned():
-                ready.append(loader.submit(self._loaded, *plan))
-                if len(ready) > 2:
-                    yield ready.popleft().result()
-            yield from (each.result() for each in ready)
+        jobs = (partial(self._loaded, *plan) for plan in self.planned())
+        return _ahead(jobs) if self.features.encoder.device.type == "cuda" else (job() for job in jobs)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Loss', 'History', 'Recipe', 'next_rate', 'finished', 'fit', 'CrossEntropy']
 
-# %% ../../nbs/learn/training.ipynb #02e466e7
+# %% ../../nbs/learn/training.ipynb #4c27613e
 import io
 import math
 import pickle
@@ -13,7 +13,6 @@ import time
 import warnings
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -30,7 +29,7 @@ from ..devices import AtPrecision, Output, precision, seeded
 from ..errors import InputError
 from .backbones import weights_digest
 from .batches import Batches
-from .replay import accelerated
+from .compiling import compiled_if_asked
 from ..processes import by_leader, leading, rank, rejoined, share_of, team_size
 from ..progress import bar, say
 from ..storage import cache_folder, digest, seed_of, write_whole
@@ -166,7 +165,7 @@ class _Progress(Callback):  # type: ignore[misc]
     def after_epoch(self) -> None:
         self.bar.set_postfix_str("epoch {epoch}, validation {valid_accuracy:.1%}".format(**self.history[-1]), False)
 
-# %% ../../nbs/learn/training.ipynb #388e5c17
+# %% ../../nbs/learn/training.ipynb #265f6ba6
 def fit(
     network: nn.Module,
     train: Batches,
@@ -200,9 +199,8 @@ def fit(
             ]
             optimiser = optimiser or _optimiser(network, recipe, device)
             learner = _learner(network, train, valid, optimiser, (loss, valid_loss), callbacks)
-            epochs, alone_on_gpu = recipe.epochs - len(history), device.type == "cuda" and team_size() == 1
-            with accelerated(network, next(iter(train))[0], epochs * len(train)) if alone_on_gpu else nullcontext():
-                learner.fit(epochs, recipe.rate)
+            with compiled_if_asked(network):
+                learner.fit(recipe.epochs - len(history), recipe.rate)
         _save(path, {"history": history, "best": state["best"]})
     network.load_state_dict(state["best"])
     network.eval().zero_grad()
