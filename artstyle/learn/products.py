@@ -30,7 +30,7 @@ class Dense:
     def __call__(self, x: Tensor) -> Tensor:
         return F.linear(x.to(self.weight.dtype), self.weight, self.bias)
 
-# %% ../../nbs/learn/products.ipynb #9b655900
+# %% ../../nbs/learn/products.ipynb #a21e844b
 class ByteDense:
     "A frozen linear layer whose products are in INT8."
 
@@ -44,7 +44,7 @@ class ByteDense:
         low, high = x.amin(-1, keepdim=True).clamp_max(0), x.amax(-1, keepdim=True).clamp_min(0)
         step = (high - low).clamp_min(1e-12) / 254  # one level is spare, for the rounding of the zero
         zero = (-low / step).ceil()
-        whole = torch.addcmul(zero + 0.5, x, 1 / step).to(torch.uint8)
+        whole = (x * (1 / step)).add_(zero + 0.5).int().to(torch.uint8)  # by way of int32 is twice as fast
         y: Tensor = torch.ops.onednn.qlinear_pointwise(
             whole, 1.0, 0, self.packed, self.steps, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
