@@ -11,7 +11,7 @@ from harness import drawn, empty_cache, enlarged, record, timed
 from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
-from artstyle.data.collection import verified
+from artstyle.data.collection import Collection, verified
 from artstyle.data.datasets import load_collection
 from artstyle.devices import reuse_freed_memory
 from artstyle.evaluate.experiments import Run
@@ -26,9 +26,7 @@ class Settings:
     epochs: int = 3
 
 
-def ours(folder: Path, encoder: Encoder, epochs: int) -> int:
-    """From listing the files on, with the check of every picture and the search for duplicates."""
-    data = verified(load_collection(folder))
+def ours(data: Collection, encoder: Encoder, epochs: int) -> int:
     features, views = Features(data, encoder, mcsnet.augmentation(mcsnet.Settings())), range(1, epochs + 1)
     batches = Batches(features, np.arange(len(data)), data.classes("label")[1], views, seed=0)
     batches.prepare()
@@ -47,8 +45,10 @@ def compared(run: Run[Settings]) -> dict[str, Any]:
     backbone, found = load_backbone("resnet18", pretrained=False), {}
     encoder = Encoder(backbone, 224, backbone.mean, backbone.std, run.device, margin=32)
     with enlarged(run.data) as folder, empty_cache():
-        for name, way in {"peer": image_folder, "artstyle": ours, "warm": ours}.items():
-            found[name], count = timed(way, folder, encoder, run.settings.epochs)
+        found["check"], data = timed(lambda: verified(load_collection(folder)))
+        ways = {"peer": (image_folder, folder), "artstyle": (ours, data), "warm": (ours, data)}
+        for name, (way, pictures) in ways.items():
+            found[name], count = timed(way, pictures, encoder, run.settings.epochs)
             assert count == run.settings.epochs * len(run.data)
     return found
 

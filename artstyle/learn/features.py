@@ -26,7 +26,7 @@ from .views import Augmentation
 from .warps import can_warp, warped
 from ..storage import digest, seed_of
 
-# %% ../../nbs/learn/features.ipynb #bd74ac83
+# %% ../../nbs/learn/features.ipynb #9ee078f4
 @dataclass(frozen=True, eq=False)
 class Encoder:
     "Pictures in, the input of `backbone.upper` out."
@@ -62,12 +62,14 @@ class Encoder:
 
     @cached_property
     def _colours(self) -> tuple[Tensor, Tensor]:
-        return torch.tensor(self.mean, device=self.device), torch.tensor(self.std, device=self.device)
+        "Repeated along a row of pixels, since a processor is slow to broadcast three numbers."
+        mean, std = (torch.tensor(values, device=self.device).repeat(self.size, 1) for values in (self.mean, self.std))
+        return mean, std
 
     def normalised(self, batch: Tensor) -> Tensor:
         "The same, from fitted pictures in one tensor."
         mean, std = self._colours
-        return (batch / 255).sub_(mean).div_(std).permute(0, 3, 1, 2)
+        return batch.to(torch.float32, copy=True).div_(255).sub_(mean).div_(std).permute(0, 3, 1, 2)
 
     def __call__(self, pictures: Iterable[Picture]) -> Tensor:
         batch = self.pixels(pictures)
