@@ -47,7 +47,7 @@ def test_the_requirements_are_what_the_package_imports(root):
     modules -= {"IPython", "starlette"}  # met only in a notebook; FastAPI's own
     owners = packages_distributions()
     imported = {owners[module][0].lower().replace("_", "-") for module in modules - {"pyvips"}} | {"pyvips"}
-    assert imported == required - {"onnxscript", "tabulate", "torchvision"}  # which torch, pandas and timm use for us
+    assert imported == required - {"onnxscript", "tabulate", "torchvision", "httpcore2"}  # which other libraries use
 
 
 def test_stored_outputs_hold_no_path_warning_or_progress_bar(root):

@@ -36,7 +36,7 @@ def test_the_paper_settings_take_a_training_step(folders, empty_cache):
         assert before.shape[1] == 3, "the first convolution, which sees the pixels"
         assert (after - before).abs().max().item() == pytest.approx(1e-4, rel=0.05), "Adam's first step is its rate"
         assert np.isfinite(epoch["train_loss"])
-    assert not list(empty_cache.rglob("*.npy"))
+    assert {np.load(path).dtype.name for path in empty_cache.rglob("*.npy")} == {"uint8"}  # pixels, and no features
 
 
 def test_test_labels_move_only_the_methods_marked_as_leaking(folders, monkeypatch, tmp_path):
