@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import numpy as np
 import torch
 from harness import empty_cache, record, timed
 from PIL import Image
@@ -29,6 +28,7 @@ from artstyle.papers import enaet, mcsnet, saff, stacking
 
 @dataclass(frozen=True)
 class Settings:
+    scale: str = "paper"
     steps: int = 20  # of the plain loop, after five to warm up
     epochs: int = 3  # of ours; the last is timed
 
@@ -47,12 +47,11 @@ def pillow_views(size: int, count: int) -> Callable[..., Any]:
 
 def plain_ms(network: Any, train: Batches, recipe: Recipe, loss: Any, steps: int) -> dict[str, float]:
     """PyTorch's defaults, on pictures already decoded; and again with the views made beforehand, as if by workers."""
-    features, network = train.features, copy.deepcopy(network).cuda().train()
+    features, device = train.features, train.features.encoder.device
+    network = copy.deepcopy(network).to(device).train()
     (items, labels), how = next(train.planned()), features.augmentation
-    pictures, labels = (
-        [read_picture(features.paths[row], how.size, True) for row, _ in items],
-        torch.tensor(labels).cuda(),
-    )
+    pictures = [read_picture(features.paths[row], how.size, square=True) for row, _ in items]
+    labels = torch.tensor(labels, device=device)
     if is_enaet := isinstance(network, enaet.Enaet):
         optimiser, views = enaet.Optimisers(network), pillow_views(how.size, len(labels))
     else:
@@ -60,14 +59,14 @@ def plain_ms(network: Any, train: Batches, recipe: Recipe, loss: Any, steps: int
 
     def batch() -> torch.Tensor:
         made = pictures if is_enaet else [how.apply(picture, seed) for seed, picture in enumerate(pictures)]
-        return features.encoder.normalised(torch.from_numpy(np.stack(made)).cuda()).contiguous()
+        return features.encoder(made).contiguous()
 
     def run(inputs: Callable[[], torch.Tensor], count: int) -> None:
         for _ in range(count):
             loss(network(inputs()), labels).backward()
             optimiser.step()
             optimiser.zero_grad()
-        torch.cuda.synchronize()
+        next(network.parameters()).sum().item()  # reading a value waits for a GPU to finish
 
     found, ready = {}, batch()
     for name, inputs in {"plain": batch, "plain, views ready": lambda: ready}.items():
@@ -85,30 +84,29 @@ def plain_ms(network: Any, train: Batches, recipe: Recipe, loss: Any, steps: int
 def trainings(run: Run[Settings]) -> Iterator[tuple[Any, str, Callable[[], Any]]]:
     """Each paper's module, and a name and a call for each network that its main experiment spends its time on."""
 
-    def at_paper_scale(paper: Any, **changes: Any) -> Run[Any]:
-        s = paper.Settings(pretrained=False, **changes)
-        return Run(paper.select(run.data, s, 0), s, "paper", 0, run.device, Path(tempfile.gettempdir()))
+    def run_of(paper: Any, **changes: Any) -> Run[Any]:
+        s = replace(paper.PAPER.scales[run.settings.scale], pretrained=False, **changes)
+        return Run(paper.select(run.data, s, 0), s, run.settings.scale, 0, run.device, Path(tempfile.gettempdir()))
 
-    posed = stacking.pose(at_paper_scale(stacking))
+    posed = stacking.pose(run_of(stacking))
     for name in posed.features:
         yield stacking, name, lambda name=name: stacking.train_learner(posed, name, posed.parts.train)
-    yield saff, "Inception-ResNet-v2", lambda: saff.train_departments(saff.Task(at_paper_scale(saff, max_works=160)), 0)
+    yield saff, "SAFF", lambda: saff.train_departments(saff.Task(run_of(saff, max_works=160)), 0)
     for method in (mcsnet.PLAIN, mcsnet.CAL, mcsnet.MCS):
-        yield mcsnet, method, lambda method=method: mcsnet.train(mcsnet.Task(at_paper_scale(mcsnet)), method)
-    yield enaet, "EnAET", lambda: enaet.train(enaet.Task(at_paper_scale(enaet, steps=40)))
+        yield mcsnet, method, lambda method=method: mcsnet.train(mcsnet.Task(run_of(mcsnet)), method)
+    yield enaet, "EnAET", lambda: enaet.train(enaet.Task(run_of(enaet, steps=40)))
 
 
 def compared(run: Run[Settings]) -> dict[str, Any]:
     s, lines = run.settings, []
 
     def both(network: Any, train: Batches, valid: Batches, recipe: Recipe, loss: Any, *more: Any, **named: Any) -> Any:
-        plain_loss = mcsnet.CalLoss(copy.deepcopy(network).cuda()) if isinstance(loss, mcsnet.CalLoss) else loss
+        plain_loss = mcsnet.CalLoss(copy.deepcopy(network).to(run.device)) if isinstance(loss, mcsnet.CalLoss) else loss
         lines[-1]["ms"] = plain_ms(network, train, recipe, plain_loss, s.steps)
         two = replace(valid, rows=valid.rows[:2], labels=valid.labels[:2], views=(0,))
-        torch.cuda.reset_peak_memory_stats()
         history = fit(network, train, two, replace(recipe, epochs=s.epochs), loss, *more, **named)
         lines[-1]["ms"]["artstyle"] = 1000 * history[-1]["seconds"] / len(train)
-        lines[-1] |= {"batch": train.size, "gpu_gb": torch.cuda.max_memory_allocated() / 1e9}
+        lines[-1]["batch"] = train.size
         print(lines[-1], file=sys.stderr)
         return history
 
