@@ -11,7 +11,9 @@ format:
     html-math-method: mathml
     code-overflow: wrap
     grid:
-      body-width: 900px
+      body-width: 950px
+      sidebar-width: 220px
+      margin-width: 180px
 
 website:
   page-navigation: true

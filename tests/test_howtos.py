@@ -75,7 +75,7 @@ def test_the_guide(cli, blocks, program, tmp_path, capfd):
     for folder in ("scans", "photos"):
         (tmp_path / folder).mkdir()
     shutil.copy(samples().paths[6], tmp_path / "scans")
-    (tmp_path / "photos/first.jpg").write_bytes(jpeg(photo_of(6)))
+    (tmp_path / "photos/first.jpg").write_bytes(jpeg(photo_of((6, 300, 200, 600))))
     (tmp_path / "catalogue.csv").write_text(
         re.search(r"id,image.*\n.*\n", "".join(blocks("howto/guide", "")))[0], "utf-8"
     )

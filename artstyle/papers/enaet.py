@@ -4,12 +4,10 @@
 
 # %% auto #0
 __all__ = ['ENAET', 'MIXMATCH', 'LABELS', 'PLAIN', 'AUGMENTED', 'PUBLISHED', 'Kind', 'KINDS', 'LAPTOP', 'SMOKE', 'CLAIMS',
-           'PAPER', 'headline', 'class_figure', 'Settings', 'warp', 'affine_matrices', 'homographies', 'draw_corners',
-           'recoloured', 'draw', 'transformed', 'five_views', 'jittered', 'Block', 'WideResNet', 'Decoder', 'guessed',
-           'mixed_up', 'Enaet', 'EnaetLoss', 'Optimisers', 'capped', 'paper_split', 'select', 'pixel_encoder', 'Pixels',
-           'Draws', 'Task', 'train', 'augmentation', 'train_baselines', 'EnaetModel', 'main', 'portions', 'ablation',
-           'leave_out', 'weight_grid', 'long_run', 'variation_figure', 'extremes_table', 'class_figures',
-           'decoder_figure', 'heat_figure', 'trial_table', 'accuracy_figure', 'exhibits']
+           'PAPER', 'Settings', 'warp', 'affine_matrices', 'homographies', 'draw_corners', 'recoloured', 'draw',
+           'transformed', 'five_views', 'jittered', 'Block', 'WideResNet', 'Decoder', 'guessed', 'mixed_up', 'Enaet',
+           'EnaetLoss', 'Optimisers', 'capped', 'paper_split', 'select', 'Draws', 'Task', 'train', 'augmentation',
+           'train_baselines', 'EnaetModel', 'main', 'portions', 'ablation', 'leave_out', 'weight_grid', 'long_run']
 
 # %% ../../nbs/papers/enaet.ipynb #c842764b
 import copy

@@ -4,13 +4,12 @@
 
 # %% auto #0
 __all__ = ['PUBLISHED', 'HIERARCHY', 'FLAT', 'NEAREST', 'LAPTOP', 'SMOKE', 'PLAIN', 'ABLATIONS', 'ATTENTIONS', 'Answers',
-           'CLAIMS', 'PAPER', 'headline', 'catalogue_table', 'Settings', 'Reflection', 'variant_steps', 'variants',
-           'Saff', 'SelfAttention', 'Styleless', 'Design', 'SaffNetwork', 'triplet_loss', 'SaffLoss', 'Hierarchy',
-           'FewShot', 'EpisodeLoss', 'select', 'Examples', 'Parts', 'every_variant', 'split_variants', 'split_works',
-           'Task', 'train_network', 'train_departments', 'train_hierarchy', 'nearest', 'name_works', 'SaffModel',
-           'title_scores', 'unseen_works', 'real_photos', 'main', 'flat_networks', 'compare_designs', 'originals',
-           'triplet_sweep', 'few_shot', 'fine_tuned', 'efficiency', 'score_table', 'curve_figure', 'department_figures',
-           'picture_figures', 'efficiency_table', 'unseen_figure', 'photo_table', 'exhibits']
+           'CLAIMS', 'PAPER', 'Settings', 'Reflection', 'variant_steps', 'variants', 'Saff', 'SelfAttention',
+           'Styleless', 'Design', 'SaffNetwork', 'triplet_loss', 'SaffLoss', 'Hierarchy', 'FewShot', 'EpisodeLoss',
+           'select', 'Examples', 'Parts', 'every_variant', 'split_variants', 'split_works', 'Task', 'train_network',
+           'train_departments', 'train_hierarchy', 'nearest', 'name_works', 'SaffModel', 'title_scores', 'unseen_works',
+           'real_photos', 'main', 'flat_networks', 'compare_designs', 'originals', 'triplet_sweep', 'few_shot',
+           'fine_tuned', 'efficiency']
 
 # %% ../../nbs/papers/saff.ipynb #158ff15a
 import copy
