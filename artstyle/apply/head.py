@@ -26,7 +26,7 @@ from ..learn.models import opening, read_model, save_model
 from ..learn.siglip import PATCH, SIGLIP, PictureTower
 from ..storage import file_digest
 
-# %% ../../nbs/apply/head.ipynb #ebc597c2
+# %% ../../nbs/apply/head.ipynb #cbae3276
 def moments_of(standard: Tensor) -> Tensor:
     "The direction of the means and deviations alone."
     layers = standard[:, : standard.shape[1] // PER_LAYER * PER_LAYER].unflatten(1, (-1, PER_LAYER))
@@ -36,7 +36,7 @@ def moments_of(standard: Tensor) -> Tensor:
 def head_input(standard: Tensor, basis: Tensor) -> Tensor:
     "z, from standardised descriptors and the principal directions."
     v, (i, j) = moments_of(standard) @ basis, map(torch.tensor, np.triu_indices(basis.shape[1]))
-    products = v[:, i] * v[:, j] * torch.where(i == j, 1.5, 3).sqrt()
+    products = v[:, i] * v[:, j] * (3 - 1.5 * (i == j)).sqrt()
     return torch.cat([F.normalize(standard), products, torch.ones_like(standard[:, :1])], 1)
 
 # %% ../../nbs/apply/head.ipynb #20b2198f

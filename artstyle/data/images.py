@@ -32,7 +32,7 @@ _OTHER_FORMAT = "not a JPEG, PNG, WebP, TIFF, GIF, HEIC or AVIF picture; save it
 
 pyvips.cache_set_max(0)  # libvips would keep files open, and answer for a changed file from memory
 
-# %% ../../nbs/data/images.ipynb #b475774b
+# %% ../../nbs/data/images.ipynb #12923e58
 class TooManyPixels(ValueError):
     "The cause of an `UnreadablePicture` that is past the limit."
 
@@ -55,7 +55,7 @@ def _thumbnail(source: Path | bytes, side: int, square: bool, most: int) -> Any:
     if pillow_heif.get_file_mimetype(head).startswith("image/hei"):
         heif = pillow_heif.open_heif(source)
         _refuse_large(heif.size[0], heif.size[1], most)
-        image = pyvips.Image.new_from_array(np.asarray(heif), interpretation="srgb").copy()
+        image = pyvips.Image.new_from_array(np.array(heif), interpretation="srgb").copy()  # owning its pixels
         if profile := heif.info.get("icc_profile"):
             image.set_type(pyvips.GValue.blob_type, "icc-profile-data", profile)
         shrink = image.thumbnail_image
